@@ -1,0 +1,38 @@
+import { defineConfig } from "vitest/config";
+
+const offline = {
+  WRANGLER_SEND_METRICS: "false",
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  AWS_EC2_METADATA_DISABLED: "true",
+};
+
+/** Suites that run the built product as separate processes. */
+const built = (name: string) => ({
+  test: {
+    name,
+    include: [`test/${name}/**/*.test.ts`],
+    globalSetup: "test/support/build.ts",
+    env: offline,
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+  },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e/**", "test/conformance/**"],
+          env: offline,
+          testTimeout: 120_000,
+        },
+      },
+      built("e2e"),
+      built("conformance"),
+    ],
+  },
+});
