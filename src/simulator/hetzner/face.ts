@@ -1,0 +1,80 @@
+import { hetznerOperation } from "../operation.ts";
+import { TokenBucket } from "../token-bucket.ts";
+import type { World } from "../world.ts";
+import { Actions } from "./actions.ts";
+import { hetznerCatalogue } from "./catalogue.ts";
+import { createServer } from "./create-server.ts";
+import {
+  HetznerRefusal,
+  hetznerFaults,
+  notFound,
+  REQUESTS_PER_HOUR,
+  rateHeaders,
+  unauthorized,
+} from "./errors.ts";
+import { listCatalogue, listImages, listServerTypes } from "./lookups.ts";
+import { changeProtection, deleteServer, getServer, listServers, updateServer } from "./servers.ts";
+
+type Route = (call: { id: string; query: URLSearchParams; body: string }) => object;
+
+function routesOver(world: World): Record<string, Route> {
+  const actions = new Actions(world);
+  return {
+    "POST /servers": ({ body }) => createServer(world, actions, body),
+    "GET /servers": ({ query }) => listServers(world, query),
+    "GET /servers/{id}": ({ id }) => getServer(world, id),
+    "PUT /servers/{id}": ({ id, body }) => updateServer(world, id, body),
+    "DELETE /servers/{id}": ({ id }) => deleteServer(world, actions, id),
+    "POST /servers/{id}/actions/change_protection": ({ id, body }) =>
+      changeProtection(world, actions, id, body),
+    "GET /actions": ({ query }) => actions.list(query),
+    "GET /actions/{id}": ({ id }) => actions.get(id),
+    "GET /images": ({ query }) => listImages(query),
+    "GET /server_types": ({ query }) => listServerTypes(world, query),
+    "GET /networks": ({ query }) => listCatalogue("networks", hetznerCatalogue.networks, query),
+    "GET /firewalls": ({ query }) => listCatalogue("firewalls", hetznerCatalogue.firewalls, query),
+    "GET /ssh_keys": ({ query }) => listCatalogue("ssh_keys", hetznerCatalogue.sshKeys, query),
+  };
+}
+
+/** Hetzner's HTTP API: authentication, the rate limit and routing. */
+export class HetznerFace {
+  readonly budget = new TokenBucket(REQUESTS_PER_HOUR, 1);
+  readonly #world: World;
+  readonly #token: string | undefined;
+  readonly #routes: Record<string, Route>;
+
+  constructor(world: World, token: string | undefined) {
+    this.#world = world;
+    this.#token = token;
+    this.#routes = routesOver(world);
+  }
+
+  answer(request: Request, url: URL, body: string): { operation: string; response: Response } {
+    const operation = hetznerOperation(request.method, url);
+    // The budget belongs to a project, which a refused token does not name.
+    if (!this.#accepts(request)) return { operation, response: unauthorized.toResponse({}) };
+
+    const { now, conditions } = this.#world;
+    const isAllowed = !conditions.rateLimits || this.budget.take(now);
+    const headers = conditions.rateLimits
+      ? rateHeaders(this.budget.remaining(now), this.budget.fullAt(now))
+      : rateHeaders(REQUESTS_PER_HOUR, now);
+    try {
+      if (!isAllowed) throw hetznerFaults.throttled;
+      const route = this.#routes[operation];
+      if (!route) throw notFound("route");
+      const result = route({ id: url.pathname.split("/")[3] ?? "", query: url.searchParams, body });
+      const status = request.method === "POST" ? 201 : 200;
+      return { operation, response: Response.json(result, { status, headers }) };
+    } catch (thrown) {
+      if (thrown instanceof HetznerRefusal) return { operation, response: thrown.toResponse(headers) };
+      throw thrown;
+    }
+  }
+
+  #accepts(request: Request): boolean {
+    const token = /^Bearer (.+)$/.exec(request.headers.get("authorization") ?? "")?.[1];
+    return token !== undefined && token === (this.#token ?? token);
+  }
+}

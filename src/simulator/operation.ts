@@ -1,0 +1,20 @@
+import type { Cloud } from "./model.ts";
+
+export function cloudOf(url: URL): Cloud {
+  return url.pathname.startsWith("/v1/") ? "hetzner" : "ec2";
+}
+
+export function hetznerOperation(method: string, url: URL): string {
+  return `${method} ${url.pathname.slice("/v1".length).replace(/\/\d+(?=\/|$)/g, "/{id}")}`;
+}
+
+export function ec2Operation(form: URLSearchParams): string {
+  return form.get("Action") ?? "";
+}
+
+/** The name under which the cloud logs this request. The request's body stays unread. */
+export async function operationOf(request: Request): Promise<string> {
+  const url = new URL(request.url);
+  if (cloudOf(url) === "hetzner") return hetznerOperation(request.method, url);
+  return ec2Operation(new URLSearchParams(await request.clone().text()));
+}

@@ -1,0 +1,143 @@
+import { type Machine, snapshotOf } from "./machine.ts";
+import type { BootFate, Change, Cloud, Conditions } from "./model.ts";
+
+const TERMINATED_LISTING_MS = 3_600_000;
+const FIRST_HETZNER_ID = 100_000_000;
+
+export type MachineOrder = Pick<Machine, "cloud" | "labels" | "type" | "zone" | "image" | "launch"> &
+  Partial<Pick<Machine, "name" | "region" | "reservation" | "protected" | "createdAt">>;
+
+/** The servers of both clouds. The HTTP faces only translate to and from it. */
+export class World {
+  conditions: Conditions;
+  /** Stands still during a call, so that one answer describes one moment. */
+  now = 0;
+  /** Servers that exist, by id, oldest first. */
+  readonly machines: Record<Cloud, Map<string, Machine>> = { hetzner: new Map(), ec2: new Map() };
+  /** Instances that are gone but still listed. */
+  readonly terminated = new Map<string, Machine>();
+  readonly #hetznerByName = new Map<string, Machine>();
+  readonly #leaving = new Set<Machine>();
+  #nextDepartureAt = Infinity;
+  #changes: Change[] = [];
+  #lastSerial = 0;
+
+  constructor(conditions: Conditions) {
+    this.conditions = conditions;
+  }
+
+  advanceTo(now: number): void {
+    this.now = now;
+    if (now >= this.#nextDepartureAt) this.#removeDeparted();
+    for (const machine of this.terminated.values()) {
+      if (now < machine.goneAt + TERMINATED_LISTING_MS) break;
+      this.terminated.delete(machine.id);
+    }
+  }
+
+  hetznerServerNamed(name: string): Machine | undefined {
+    return this.#hetznerByName.get(name);
+  }
+
+  quotaLeft(cloud: Cloud): number {
+    return this.conditions.quota - this.machines[cloud].size;
+  }
+
+  stockLeft(type: string, zone: string): number {
+    const { soldOut, capacity } = this.conditions;
+    return soldOut.includes(type) || soldOut.includes(zone) ? 0 : capacity;
+  }
+
+  /** A create through an API: it takes stock and is reported. */
+  create(order: MachineOrder, fate: BootFate): Machine {
+    const machine = this.insert(order, fate, this.now + this.conditions.bootMs);
+    this.conditions.capacity -= 1;
+    this.#changes.push({ kind: "created", server: snapshotOf(machine, this.now) });
+    return machine;
+  }
+
+  /** A delete through an API: it is reported. */
+  delete(machine: Machine): void {
+    this.#changes.push({ kind: "deleted", server: snapshotOf(machine, this.now) });
+    this.remove(machine);
+  }
+
+  takeChanges(): Change[] {
+    const changes = this.#changes;
+    this.#changes = [];
+    return changes;
+  }
+
+  insert(order: MachineOrder, fate: BootFate, bootedAt: number): Machine {
+    const serial = ++this.#lastSerial;
+    const id =
+      order.cloud === "ec2" ? `i-${serial.toString(16).padStart(17, "0")}` : `${FIRST_HETZNER_ID + serial}`;
+    const createdAt = order.createdAt ?? this.now;
+    const diesBooting = fate === "fails" && order.cloud === "ec2";
+    const machine: Machine = {
+      id,
+      serial,
+      cloud: order.cloud,
+      name: order.name ?? `server-${id}`,
+      labels: { ...order.labels },
+      type: order.type,
+      zone: order.zone,
+      region: order.region,
+      image: order.image,
+      launch: order.launch,
+      reservation: order.reservation ?? serial,
+      protected: order.protected ?? false,
+      createdAt,
+      listedAt: createdAt + this.conditions.listLagMs,
+      bootedAt: fate === "hangs" || diesBooting ? Infinity : bootedAt,
+      stateAfterBoot: fate === "ok" ? "running" : "stopped",
+      deletedAt: Infinity,
+      deletionListedAt: Infinity,
+      goneAt: Infinity,
+    };
+    this.machines[machine.cloud].set(id, machine);
+    if (machine.cloud === "hetzner") this.#hetznerByName.set(machine.name, machine);
+    if (diesBooting) this.#scheduleDeparture(machine, bootedAt);
+    return machine;
+  }
+
+  remove(machine: Machine): void {
+    if (machine.deletedAt <= this.now) return;
+    machine.deletedAt = this.now;
+    machine.deletionListedAt = this.now + this.conditions.listLagMs;
+    this.#scheduleDeparture(machine, this.now + this.conditions.deleteMs);
+  }
+
+  setPower(machine: Machine, state: "running" | "stopped", reachedAt: number): void {
+    machine.stateAfterBoot = state;
+    machine.bootedAt = reachedAt;
+  }
+
+  renameHetznerServer(machine: Machine, name: string): void {
+    this.#hetznerByName.delete(machine.name);
+    machine.name = name;
+    this.#hetznerByName.set(name, machine);
+  }
+
+  #scheduleDeparture(machine: Machine, goneAt: number): void {
+    machine.goneAt = goneAt;
+    this.#leaving.add(machine);
+    this.#nextDepartureAt = Math.min(this.#nextDepartureAt, goneAt);
+  }
+
+  #removeDeparted(): void {
+    const departed: Machine[] = [];
+    this.#nextDepartureAt = Infinity;
+    for (const machine of this.#leaving) {
+      if (machine.goneAt <= this.now) departed.push(machine);
+      else this.#nextDepartureAt = Math.min(this.#nextDepartureAt, machine.goneAt);
+    }
+    // In order of departure, so that expiry can stop at the first instance that is still listed.
+    for (const machine of departed.sort((a, b) => a.goneAt - b.goneAt)) {
+      this.#leaving.delete(machine);
+      this.machines[machine.cloud].delete(machine.id);
+      if (machine.cloud === "ec2") this.terminated.set(machine.id, machine);
+      else this.#hetznerByName.delete(machine.name);
+    }
+  }
+}
