@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { Fault } from "../text/fault.ts";
+import { quote, suggest } from "../text/words.ts";
+
+// Files give every scalar as a string, and code gives booleans and numbers: these fields take both.
+
+const expecting = (form: string) => ({
+  error: ({ input }: { input?: unknown }) =>
+    input === undefined ? "is required" : `must be ${form}, not ${describe(input)}`,
+});
+
+function describe(input: unknown): string {
+  if (Array.isArray(input)) return "a list";
+  return typeof input === "object" && input !== null ? "a map" : quote(String(input));
+}
+
+const spelled = (input: unknown) => (typeof input === "string" ? input.trim().toLowerCase() : input);
+
+export const text = z.preprocess(
+  (input) => (typeof input === "number" ? String(input) : input),
+  z.string(expecting("text")).trim(),
+);
+
+/** Generators print an unset string as "", which means the same as leaving the key out. */
+export function optional<Type extends z.ZodType>(type: Type) {
+  return z.preprocess(
+    (input) => (input === null || spelled(input) === "" ? undefined : input),
+    type.optional(),
+  );
+}
+
+const TRUTH = new Map(
+  Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
+);
+
+export const flag = z.preprocess(
+  (input) => TRUTH.get(String(spelled(input))) ?? input,
+  z.boolean(expecting("true or false")),
+);
+
+export function wholeNumber(min: number, max: number) {
+  const error = expecting(`a whole number from ${min} to ${max}`);
+  return z.preprocess(
+    (input) => (typeof input === "string" && /^\s*\d+(\.0+)?\s*$/.test(input) ? Number(input) : input),
+    z.int(error).min(min, error).max(max, error),
+  );
+}
+
+export function choice<const Options extends readonly string[]>(options: Options) {
+  return z.preprocess(spelled, z.enum(options, expecting(`one of ${options.join(", ")}`)));
+}
+
+export function matching(pattern: RegExp, form: string) {
+  return text.pipe(z.string().regex(pattern, expecting(form)));
+}
+
+/** A list, or one value that stands for a list of one. */
+export function oneOrMany<Type extends z.ZodType>(type: Type) {
+  return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(type));
+}
+
+/** Text read by one of our parsers. */
+export function parsedBy<Value>(parse: (written: string) => Value | Fault) {
+  return text.transform((written, context) => orIssue(parse(written), context));
+}
+
+export function orIssue<Value>(value: Value | Fault, context: z.RefinementCtx): Value {
+  if (!(value instanceof Fault)) return value;
+  context.addIssue(value.cause);
+  return z.NEVER;
+}
+
+export function mapOf<Type extends z.ZodType>(type: Type) {
+  return z.record(z.string(), type, expecting("a map of names"));
+}
+
+/** A map with these keys and no others. An unknown key is reported with the nearest known one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? [
+            ...issue.keys.map((key) => `unknown key ${quote(key)}${suggest(key, known)}`),
+            known.join(" "),
+          ].join("\n")
+        : expecting("a map of keys").error(issue),
+  });
+}
+
+/** A key of a feature that this version lacks. Ignoring it would start servers that are not what the file says. */
+export function unsupported(feature: string) {
+  const isEmpty = (input: unknown) =>
+    input === "" || (typeof input === "object" && !Object.keys(input ?? {}).length);
+  return z.unknown().refine(isEmpty, `${feature} is not supported yet; remove this key`).optional();
+}

@@ -1,0 +1,13 @@
+/** An error in a fleet file, or a note about one that is valid. */
+export interface Finding {
+  file: string;
+  line: number;
+  /** The key, such as `servers[0].scale.up.from`. Empty for the file as a whole. */
+  path: string;
+  cause: string;
+  example?: string;
+}
+
+export function formatFinding({ file, line, path, cause }: Finding): string {
+  return `${file}:${line}: ${path && `${path}: `}${cause}`;
+}

@@ -1,0 +1,83 @@
+import type { Window } from "../time/window.ts";
+import type { Zone } from "../time/zone.ts";
+import type { Def } from "./def.ts";
+import type { ImageQuery } from "./image.ts";
+import type { ProviderConfig } from "./provider.ts";
+import type { Slot } from "./schemas.ts";
+
+/** A fleet file once it is checked and its defaults are merged. */
+export interface FleetConfig {
+  name: string;
+  title: string;
+  runset: { output_format: "human" | "yaml" | "json"; wait: boolean };
+  pools: Map<string, Pool>;
+  /** Those of `defaults`, which also hold for pools that are being dropped. */
+  locks: Locks;
+}
+
+export interface Locks {
+  lock: boolean;
+  deleteLock: boolean;
+  notUse: boolean;
+}
+
+export interface Pool extends Locks {
+  name: string;
+  title: string;
+  zone: Zone;
+  /** The rules that can be in force. */
+  rules: Rule[];
+  disabledRules: Rule[];
+  /** Why the pool has no count and is only watched. */
+  leftAlone?: string;
+  replaceUnhealthy: boolean;
+  runningTimeoutMs: number;
+  runningWaitMs: number;
+  /** Only a pool that is left alone can lack a provider or a spec. */
+  provider?: { name: string; config: ProviderConfig };
+  spec?: ServerSpec;
+  /** Each key as written, with defaults merged, to tell what a new revision changes. */
+  written: Record<string, unknown>;
+}
+
+/** What to ask a cloud for. Networks, firewalls and the image are names or ids. */
+export interface ServerSpec {
+  plan: string;
+  zone?: string;
+  /** `storage_os`. Where it is absent, `imageQuery` finds the image. */
+  image?: string;
+  imageQuery: ImageQuery;
+  sshKeys: string[];
+  /** A Hetzner network or an EC2 subnet. */
+  network?: string;
+  /** Hetzner firewalls or EC2 security groups. */
+  firewalls: string[];
+  instanceProfile?: string;
+  /** Undefined where the file is silent. */
+  publicIpv4?: boolean;
+  publicIpv6: boolean;
+  labels: Record<string, string>;
+}
+
+/** More specific rules have a higher rank. */
+export const RANK = { always: 0, recurring: 1, dated: 2, requested: 3 } as const;
+
+export interface Rule {
+  slot: Slot;
+  name?: string;
+  /** How messages call it: `up`, `up #2` or `up "launch"`. */
+  label: string;
+  /** The same across revisions for as long as the rule says the same, so that approvals and requests follow it. */
+  key: string;
+  def: Def;
+  mode: "auto" | "manual" | "ondemand";
+  rank: number;
+  window: Window;
+  /** The window in the user's own spelling, such as `Mon-Fri 08:00 to 18:00`. Empty where there is none. */
+  when: string;
+  zone: Zone;
+  expiresAt: number;
+  /** How long a request or an approval lasts. */
+  lastsMs: number;
+  lead?: number | "auto";
+}

@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import { nearest } from "../text/words.ts";
+import { exampleOf } from "./examples.ts";
+import type { Finding } from "./finding.ts";
+import type { Source } from "./source.ts";
+
+/** What reading one fleet has turned up. A rule in `defaults` is read for each pool, but reported once. */
+export class Findings {
+  readonly errors = new Map<string, Finding>();
+  readonly notes = new Map<string, Finding>();
+}
+
+type Key = string | number;
+
+/** A value in a fleet file that knows where it stands, so that whoever reads it can report on it. */
+export class Place {
+  readonly value: unknown;
+  readonly #source: Source;
+  readonly #findings: Findings;
+  readonly #parent?: Place;
+  readonly #key?: Key;
+
+  constructor(source: Source, findings: Findings, parent?: Place, key?: Key) {
+    this.#source = source;
+    this.#findings = findings;
+    this.#parent = parent;
+    this.#key = key;
+    this.value = parent && key !== undefined ? own(parent.value, key) : source.value;
+  }
+
+  get exists(): boolean {
+    return this.value !== undefined;
+  }
+
+  get(key: Key): Place {
+    return new Place(this.#source, this.#findings, this, key);
+  }
+
+  keys(): string[] {
+    return isMap(this.value) ? Object.keys(this.value) : [];
+  }
+
+  /** The items of a list. A single value counts as a list of one. */
+  items(): Place[] {
+    if (Array.isArray(this.value)) return this.value.map((_, index) => this.get(index));
+    return this.exists ? [this] : [];
+  }
+
+  error(cause: string, example = exampleOf(this.#lastName())): void {
+    this.#report(this.#findings.errors, cause, example);
+  }
+
+  note(cause: string): void {
+    this.#report(this.#findings.notes, cause, undefined);
+  }
+
+  /** The parsed value, or undefined with every issue reported. */
+  parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> | undefined {
+    const result = schema.safeParse(this.value);
+    for (const issue of result.error?.issues ?? []) {
+      const place = issue.path.reduce<Place>((at, key) => at.#within(key as Key), this);
+      if (issue.code !== "unrecognized_keys") place.error(issue.message);
+      else {
+        // `section` gives one line for each unknown key, and the known keys on the last.
+        const causes = issue.message.split("\n");
+        const known = causes.pop()?.split(" ") ?? [];
+        for (const [index, key] of issue.keys.entries()) {
+          place.get(key).error(causes[index] ?? "unknown key", exampleOf(nearest(key, known)));
+        }
+      }
+    }
+    return result.data;
+  }
+
+  /** Like `parse`, but keeps the keys that are right, so that one mistake does not hide the next. */
+  salvage<Schema extends z.ZodObject>(schema: Schema): Partial<z.output<Schema>> {
+    const fields = Object.entries<z.ZodType>(schema.shape);
+    const field = (key: string, type: z.ZodType) => [key, type.safeParse(own(this.value, key)).data];
+    return this.parse(schema) ?? Object.fromEntries(fields.map((entry) => field(...entry)));
+  }
+
+  // Schemas wrap a single value in a list, so an issue's path can have an index that the file lacks.
+  #within(key: Key): Place {
+    return typeof this.value === "string" ? this : this.get(key);
+  }
+
+  #report(into: Map<string, Finding>, cause: string, example: string | undefined): void {
+    const finding = { file: this.#source.file, line: this.#line(), path: this.#path(), cause, example };
+    into.set(`${finding.file} ${finding.path} ${cause}`, finding);
+  }
+
+  #line(): number {
+    if (!this.#parent || this.#key === undefined) return 1;
+    return this.#source.lineOf(this.#parent.value as object, this.#key) ?? this.#parent.#line();
+  }
+
+  #path(): string {
+    const above = this.#parent ? this.#parent.#path() : "";
+    if (typeof this.#key === "number") return `${above}[${this.#key}]`;
+    return above ? `${above}.${this.#key}` : (this.#key ?? "");
+  }
+
+  #lastName(): string | undefined {
+    if (typeof this.#key === "string" && exampleOf(this.#key)) return this.#key;
+    return this.#parent ? this.#parent.#lastName() : "main_name";
+  }
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function own(parent: unknown, key: Key): unknown {
+  const holds = typeof parent === "object" && parent !== null && Object.hasOwn(parent, key);
+  return holds ? (parent as Record<Key, unknown>)[key] : undefined;
+}

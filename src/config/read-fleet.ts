@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { quote } from "../text/words.ts";
+import type { DayRange } from "../time/calendar.ts";
+import { UTC } from "../time/zone.ts";
+import { mapOf } from "./fields.ts";
+import type { Finding } from "./finding.ts";
+import { type Includes, includedDates, includedServers, isExtension } from "./includes.ts";
+import { LIMITS } from "./limits.ts";
+import type { FleetConfig, Pool } from "./model.ts";
+import { Findings, isMap, Place } from "./place.ts";
+import { ProviderConfig } from "./provider.ts";
+import { locksOf, type PoolContext, readDefaults, readPool } from "./read-pool.ts";
+import { checkInheritedScale } from "./read-scale.ts";
+import { Calendar, Settings } from "./schemas.ts";
+import { readSource, type Source } from "./source.ts";
+import { noteUnused, UNUSED_IN_RUNSET, UNUSED_IN_SETTINGS } from "./unused.ts";
+
+export interface FleetFile {
+  ok: true;
+  fleet: FleetConfig;
+  /** The file as JSON, with everything that it includes written in. This is what a revision stores. */
+  document: string;
+  notes: Finding[];
+}
+
+export type ReadResult = FleetFile | { ok: false; errors: Finding[] };
+
+export interface ReadOptions {
+  /** The time of the check. Absent for a stored revision. */
+  now?: number;
+  includes?: Includes;
+}
+
+// The large parts are read piece by piece, so that a mistake in one hides none in the next.
+const later = z.unknown().optional();
+const TopKeys = Settings.extend({
+  providers: mapOf(later).optional(),
+  calendars: mapOf(later).optional(),
+  defaults: later,
+  servers: later,
+});
+
+export function parseFleet(file: string, bytes: Uint8Array, options: ReadOptions): ReadResult {
+  const source = readSource(file, bytes);
+  return Array.isArray(source) ? { ok: false, errors: source } : readFleet(source, options);
+}
+
+export function readFleet(source: Source, { now, includes }: ReadOptions): ReadResult {
+  const findings = new Findings();
+  if (isMap(source.value))
+    for (const key of Object.keys(source.value).filter(isExtension)) delete source.value[key];
+  const root = new Place(source, findings);
+  const settings = isMap(root.value) ? root.salvage(TopKeys) : (root.parse(TopKeys) ?? {});
+  noteUnused(root, UNUSED_IN_SETTINGS);
+  noteUnused(root.get("runset"), UNUSED_IN_RUNSET);
+
+  const { calendars, writtenCalendars } = readCalendars(root.get("calendars"), includes);
+  const defaults = readDefaults(root.get("defaults"));
+  checkInheritedScale(root.get("defaults").get("scale"), { calendars, zone: defaults.data.time_zone ?? UTC });
+  const servers = [
+    ...root.get("servers").items(),
+    ...includedServers(root.get("servers_paths"), settings.servers_paths ?? [], findings, includes),
+  ];
+  const pools = readPools(servers, {
+    providers: readProviders(root.get("providers")),
+    calendars,
+    defaults,
+    now,
+  });
+
+  const document = JSON.stringify({
+    ...(root.value as object),
+    calendars: writtenCalendars,
+    servers: servers.map(({ value }) => value),
+    servers_paths: undefined,
+  });
+  if (new TextEncoder().encode(document).length > LIMITS.fileBytes) {
+    root.error(`with aliases and included files written out, the fleet is over ${LIMITS.fileBytes} bytes`);
+  }
+
+  const { main_name: name, main_title: title, runset } = settings;
+  if (findings.errors.size > 0 || !name) return { ok: false, errors: inOrder(findings.errors, source) };
+  const defaultsForCommands = {
+    output_format: runset?.output_format ?? "human",
+    wait: runset?.wait ?? false,
+  };
+  const fleet = {
+    name,
+    title: title ?? name,
+    runset: defaultsForCommands,
+    pools,
+    locks: locksOf(defaults.data),
+  };
+  return { ok: true, fleet, document, notes: inOrder(findings.notes, source) };
+}
+
+function readProviders(place: Place): PoolContext["providers"] {
+  return new Map(
+    place.keys().map((name) => {
+      const config = place.get(name).parse(ProviderConfig);
+      if (/^http:\/\/(?!(localhost|127\.[\d.]+|\[::1\])([:/]|$))/.test(config?.endpoint ?? "")) {
+        place
+          .get(name)
+          .get("endpoint")
+          .note("calls to this endpoint, and their credentials, travel unencrypted");
+      }
+      return [name, config];
+    }),
+  );
+}
+
+function readCalendars(place: Place, includes: Includes | undefined) {
+  const calendars = new Map<string, DayRange[]>();
+  const written = new Map<string, unknown>();
+  for (const name of place.keys()) {
+    const calendar = place.get(name);
+    const dates = includedDates(calendar, includes);
+    written.set(name, dates ?? calendar.value);
+    calendars.set(name, calendar.parse(dates ? z.preprocess(() => dates, Calendar) : Calendar) ?? []);
+  }
+  return { calendars, writtenCalendars: Object.fromEntries(written) };
+}
+
+function readPools(servers: Place[], context: PoolContext): Map<string, Pool> {
+  const pools = new Map<string, Pool>();
+  const overLimit = servers[LIMITS.pools];
+  if (overLimit) {
+    overLimit.error(
+      `${servers.length} pools are over the limit of ${LIMITS.pools} to a fleet; split it in two`,
+    );
+    return pools;
+  }
+  const taken = new Set<string>();
+  for (const place of servers) {
+    const pool = isMap(place.value) ? readPool(place, context) : place.error("a pool must be a map of keys");
+    if (!pool) continue;
+    if (taken.has(pool.name.toLowerCase()))
+      place.get("hostname").error(`another pool is named ${quote(pool.name)}`);
+    taken.add(pool.name.toLowerCase());
+    pools.set(pool.name, pool);
+  }
+  return pools;
+}
+
+/** By file, the fleet file first, then by line. */
+function inOrder(findings: Map<string, Finding>, { file }: Source): Finding[] {
+  const rank = (finding: Finding) => (finding.file === file ? "" : finding.file);
+  return [...findings.values()].sort((a, b) => rank(a).localeCompare(rank(b)) || a.line - b.line);
+}

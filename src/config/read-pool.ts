@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { quote, suggest } from "../text/words.ts";
+import { SECOND } from "../time/units.ts";
+import { UTC } from "../time/zone.ts";
+import { DEFAULT_IMAGE_QUERY } from "./image.ts";
+import type { Locks, Pool } from "./model.ts";
+import type { Place } from "./place.ts";
+import type { ProviderConfig } from "./provider.ts";
+import { readScale, type ScaleContext } from "./read-scale.ts";
+import { type Merged, readSpec, type ServerData } from "./read-spec.ts";
+import { Server, ServerDefaults } from "./schemas.ts";
+import { noteUnused, UNUSED_IN_DEFAULTS, UNUSED_IN_SERVER } from "./unused.ts";
+
+export interface PoolContext extends Omit<ScaleContext, "zone"> {
+  defaults: { place: Place; data: ServerData };
+  /** A provider that is named but wrong has no config. */
+  providers: Map<string, ProviderConfig | undefined>;
+}
+
+const WITHOUT_SCALE = { scale: z.unknown().optional() };
+const DefaultsKeys = ServerDefaults.extend(WITHOUT_SCALE);
+const ServerKeys = Server.extend(WITHOUT_SCALE);
+const LOCKS = ["lock", "delete_lock", "not_use"] as const;
+
+export function readDefaults(place: Place): PoolContext["defaults"] {
+  noteUnused(place, UNUSED_IN_DEFAULTS);
+  const { scale: _, ...data } = place.exists ? place.salvage(DefaultsKeys) : DefaultsKeys.parse({});
+  return { place, data };
+}
+
+export function readPool(own: Place, context: PoolContext): Pool | undefined {
+  noteUnused(own, UNUSED_IN_SERVER);
+  const merged = merge(own, context.defaults);
+  const { data, placeOf } = merged;
+  const zone = data.time_zone ?? UTC;
+  const { written, ...scale } = readScale(own.get("scale"), context.defaults.place.get("scale"), {
+    ...context,
+    zone,
+  });
+  const leftAlone = data.not_use ? "it is marked not_use" : scale.leftAlone;
+
+  const provider = readProvider(merged, context.providers, !leftAlone);
+  if (!leftAlone && !placeOf("plan").value)
+    placeOf("plan").error("is required: the server type or instance type");
+  const spec = provider && data.plan ? readSpec(merged, data.plan, provider.config) : undefined;
+  if (data.hostname === undefined) return undefined;
+
+  for (const key of [...context.defaults.place.keys(), ...own.keys()] as (keyof ServerData)[]) {
+    if (key !== "scale") written[key] = placeOf(key).value;
+  }
+  for (const key of [...LOCKS, "labels"] as const) written[key] = data[key];
+  written.provider = provider;
+  return {
+    ...scale,
+    name: data.hostname,
+    title: data.title ?? data.hostname,
+    zone,
+    leftAlone,
+    ...locksOf(data),
+    replaceUnhealthy: data.replace_unhealthy ?? false,
+    runningTimeoutMs: (data.running_timeout ?? 0) * SECOND,
+    runningWaitMs: (data.running_wait ?? 0) * SECOND,
+    provider,
+    spec,
+    written,
+  };
+}
+
+export function locksOf({ lock = false, delete_lock = false, not_use = false }: ServerData): Locks {
+  return { lock, deleteLock: delete_lock, notUse: not_use };
+}
+
+function merge(own: Place, defaults: PoolContext["defaults"]): Merged {
+  const { scale: _, ...parsed } = own.salvage(ServerKeys);
+  const given = Object.entries(parsed).filter(([key, value]) => value !== undefined && own.get(key).exists);
+  const data: ServerData = { ...defaults.data, ...Object.fromEntries(given) };
+  data.labels = { ...defaults.data.labels, ...parsed.labels };
+  for (const key of LOCKS) data[key] = defaults.data[key] || parsed[key];
+  // A pool that says how to find its image must not get the one that `defaults` names.
+  const query = own.get("storage_os_find").value ?? DEFAULT_IMAGE_QUERY;
+  if (query !== DEFAULT_IMAGE_QUERY) data.storage_os = parsed.storage_os;
+  noteMasks(own, parsed, defaults);
+  const placeOf = (key: string) =>
+    (own.get(key).value || !defaults.place.get(key).exists ? own : defaults.place).get(key);
+  return { data, own, placeOf };
+}
+
+const SCHEMA_DEFAULTS: Record<string, unknown> = DefaultsKeys.parse({});
+
+/** KCL prints the schema's defaults on every server, where they quietly win over the fleet's `defaults`. */
+function noteMasks(own: Place, parsed: ServerData, defaults: PoolContext["defaults"]): void {
+  for (const key of own.keys() as (keyof ServerData)[]) {
+    const inherited = defaults.place.get(key);
+    const usual = JSON.stringify(SCHEMA_DEFAULTS[key]);
+    if (!inherited.exists || !Object.hasOwn(SCHEMA_DEFAULTS, key) || key === "labels" || usual === undefined)
+      continue;
+    if (JSON.stringify(parsed[key]) !== usual || JSON.stringify(defaults.data[key]) === usual) continue;
+    const [mine, theirs] = [own.get(key).value, inherited.value].map((value) => quote(String(value)));
+    own
+      .get(key)
+      .note(
+        LOCKS.some((lock) => lock === key)
+          ? `${mine} does not lift the ${key} in defaults, which holds for every pool`
+          : `${mine} is the schema's default and masks ${theirs} in defaults; remove it to inherit`,
+      );
+  }
+}
+
+function readProvider({ data, placeOf }: Merged, providers: PoolContext["providers"], isNeeded: boolean) {
+  const known = [...providers.keys()];
+  const name = data.provider ?? (known.length === 1 ? known[0] : undefined);
+  if (name === undefined) {
+    const choices =
+      known.length > 0 ? `one of ${known.join(", ")}` : "an entry of providers, and there is none";
+    if (isNeeded && !placeOf("provider").value) placeOf("provider").error(`is required: ${choices}`);
+  } else if (!providers.has(name)) {
+    placeOf("provider").error(`no provider ${quote(name)} under providers${suggest(name, known)}`);
+  }
+  const config = providers.get(name ?? "");
+  return name && config ? { name, config } : undefined;
+}

@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { Fault } from "../text/fault.ts";
+import { parseDayRange } from "../time/calendar.ts";
+import { parseDuration } from "../time/duration.ts";
+import { type DatedEdge, parseDate, parseEdge } from "../time/edge.ts";
+import { parseZone } from "../time/zone.ts";
+import { parseDef } from "./def.ts";
+import {
+  choice,
+  flag,
+  mapOf,
+  matching,
+  oneOrMany,
+  optional,
+  parsedBy,
+  section,
+  text,
+  unsupported,
+  wholeNumber,
+} from "./fields.ts";
+import { DEFAULT_IMAGE_QUERY, parseImageQuery } from "./image.ts";
+import { LABEL, LABEL_FORM, Labels } from "./labels.ts";
+import { LIMITS } from "./limits.ts";
+import { ProviderConfig } from "./provider.ts";
+import {
+  shapeOf,
+  UNUSED_IN_DEFAULTS,
+  UNUSED_IN_RUNSET,
+  UNUSED_IN_SCALE,
+  UNUSED_IN_SERVER,
+  UNUSED_IN_SETTINGS,
+} from "./unused.ts";
+
+export const SLOTS = ["default", "up", "down", "min", "max", "fallback"] as const;
+export type Slot = (typeof SLOTS)[number];
+
+export function parseLength(written: string): number | Fault {
+  const ms = parseDuration(written);
+  return typeof ms === "number" && ms < 1000 ? new Fault("must be at least 1s") : ms;
+}
+
+export function parseExpire(written: string): number | DatedEdge | Fault {
+  return /^\d+[./-]\d+[./-]/.test(written) ? parseDate(written) : parseLength(written);
+}
+
+const parseLead = (written: string) => (written.toLowerCase() === "auto" ? "auto" : parseDuration(written));
+const name = text.pipe(z.string().min(1, "must not be empty").max(255, "is over 255 characters"));
+const names = optional(oneOrMany(name));
+const timeZone = parsedBy(parseZone);
+
+export const ScaleData = section({
+  name: optional(matching(/^[a-z][\w.-]{0,62}$/i, "a word of up to 63 characters that starts with a letter")),
+  def: parsedBy(parseDef),
+  mode: choice(["auto", "manual", "ondemand"]).default("manual"),
+  disabled: flag.default(false),
+  from: optional(parsedBy(parseEdge)),
+  to: optional(parsedBy(parseEdge)),
+  expire: optional(parsedBy(parseExpire)),
+  except: names,
+  lead: optional(parsedBy<number | "auto">(parseLead)),
+  time_zone: optional(timeZone),
+});
+
+const slot = oneOrMany(ScaleData).optional();
+
+/** `default` is required, but it may come from the fleet's `defaults`. */
+export const ScaleResource = section({
+  default: slot,
+  up: slot,
+  down: slot,
+  min: slot,
+  max: slot,
+  fallback: slot,
+  ...shapeOf(UNUSED_IN_SCALE),
+});
+
+export const ServerDefaults = section({
+  provider: optional(name),
+  plan: optional(name),
+  zone: optional(name),
+  time_zone: timeZone.prefault("UTC"),
+  labels: Labels.default({}),
+  storage_os: optional(name),
+  storage_os_find: parsedBy(parseImageQuery).prefault(DEFAULT_IMAGE_QUERY),
+  ssh_key_name: names,
+  network_private_id: optional(name),
+  network_private_name: optional(name),
+  network_public_ipv4: flag.default(true),
+  network_public_ipv6: flag.default(false),
+  firewalls: names,
+  subnet: optional(name),
+  security_groups: names,
+  instance_profile: optional(name),
+  lock: flag.default(false),
+  delete_lock: flag.default(false),
+  not_use: flag.default(false),
+  replace_unhealthy: flag.default(false),
+  running_timeout: wholeNumber(1, 86_400).default(200),
+  running_wait: wholeNumber(1, 3_600).default(10),
+  scale: ScaleResource.optional(),
+  storages: unsupported("host set-up"),
+  taskservs: unsupported("host set-up"),
+  host_system: unsupported("host set-up"),
+  user_data: unsupported("host set-up"),
+  depends_on: unsupported("ordering pools"),
+  price_hourly: unsupported("cost tracking"),
+  budget: unsupported("cost tracking"),
+  ...shapeOf(UNUSED_IN_DEFAULTS),
+});
+
+export const Server = section({
+  // A server's name is this, a dash and up to 17 characters, and a host name holds 63.
+  hostname: matching(/^[a-z\d]([a-z\d-]{0,43}[a-z\d])?$/i, "up to 45 letters, digits and inner dashes"),
+  title: optional(text),
+  ...ServerDefaults.shape,
+  cluster: unsupported("Kubernetes"),
+  ...shapeOf(UNUSED_IN_SERVER),
+});
+
+export const RunSet = section({
+  output_format: choice(["human", "yaml", "json"]).default("human"),
+  wait: flag.default(true),
+  ...shapeOf(UNUSED_IN_RUNSET),
+});
+
+export const Calendar = oneOrMany(parsedBy(parseDayRange)).refine(
+  (ranges) => ranges.length <= LIMITS.calendarEntries,
+  `is over the limit of ${LIMITS.calendarEntries} entries`,
+);
+
+export const DEFAULT_SERVERS_PATH = "servers";
+
+export const Settings = section({
+  main_name: matching(LABEL, LABEL_FORM),
+  main_title: optional(text),
+  runset: RunSet.optional(),
+  providers: mapOf(ProviderConfig).default({}),
+  defaults: ServerDefaults.optional(),
+  calendars: mapOf(Calendar).default({}),
+  servers: oneOrMany(Server).default([]),
+  servers_paths: oneOrMany(name).default([DEFAULT_SERVERS_PATH]),
+  clusters: unsupported("Kubernetes"),
+  signals: unsupported("scaling on signals"),
+  chat: unsupported("chat"),
+  budget: unsupported("cost tracking"),
+  ...shapeOf(UNUSED_IN_SETTINGS),
+});

@@ -1,0 +1,102 @@
+import type { z } from "zod";
+import { flag, oneOrMany, text, wholeNumber } from "./fields.ts";
+
+/** Keys of the schemas that are accepted and change nothing: their form, a right value, and the reason. */
+interface Unused {
+  type: z.ZodType;
+  example: string;
+  reason: string;
+}
+
+function because<Key extends string>(
+  reason: string,
+  examples: Record<Key, string | number | boolean | string[]>,
+) {
+  const typeOf = (example: unknown) => {
+    if (typeof example === "boolean") return flag;
+    if (typeof example === "number") return wholeNumber(0, 65_535);
+    return Array.isArray(example) ? oneOrMany(text) : text;
+  };
+  const entries = Object.entries(examples).map(([key, example]) => {
+    return [key, { type: typeOf(example), example: JSON.stringify(example), reason }];
+  });
+  return Object.fromEntries(entries) as Record<Key, Unused>;
+}
+
+const LAPTOP = "it is a path on an operator's machine, which the controller never reads or writes";
+const HOST_SET_UP = "host set-up is not supported yet, so servers boot their image as it is";
+
+export const UNUSED_IN_SETTINGS = {
+  ...because(LAPTOP, {
+    clusters_save_path: "/shop/clusters",
+    created_clusters_dirpath: "./tmp/NOW_clusters",
+    created_taskservs_dirpath: "./tmp/NOW_deployment",
+    defaults_provs_dirpath: "./defs",
+    defaults_provs_suffix: "_defaults.k",
+    prov_clusters_path: "./clusters",
+    prov_data_dirpath: "./data",
+    prov_data_suffix: "_settings.k",
+    prov_local_bin_path: "./bin",
+    prov_resources_path: "./resources",
+    settings_path: "./settings.yaml",
+  }),
+  ...because("the controller opens no SSH connections", {
+    cluster_admin_host: "admin.example.com",
+    cluster_admin_port: 22,
+    cluster_admin_user: "root",
+  }),
+  ...because("Kubernetes is not supported yet", { clusters_paths: ["clusters"] }),
+  ...because("a server counts as ready once its cloud reports it running", { servers_wait_started: 27 }),
+};
+
+export const UNUSED_IN_RUNSET = because("commands print their results and write no files", {
+  inventory_file: "./inventory.yaml",
+  output_path: "tmp/NOW-deploy",
+  use_time: true,
+});
+
+export const UNUSED_IN_DEFAULTS = {
+  ...because(HOST_SET_UP, {
+    domains_search: "example.com",
+    fix_local_hosts: true,
+    installer_user: "admin",
+    main_domain: "example.com",
+    primary_dns: "192.0.2.53",
+    secondary_dns: "192.0.2.54",
+    user: "admin",
+    user_home: "/home/admin",
+    user_ssh_port: 22,
+  }),
+  ...because(`${LAPTOP}; ssh_key_name names a key stored in the cloud`, {
+    ssh_key_path: "~/.ssh/id_ed25519.pub",
+    user_ssh_key_path: "~/.ssh/id_ed25519.pub",
+  }),
+  ...because("one fixed address cannot serve a pool", { network_public_ip: "203.0.113.7" }),
+  ...because("Hetzner and EC2 have no utility network", {
+    network_utility_ipv4: true,
+    network_utility_ipv6: false,
+  }),
+  ...because("servers join an existing network, and none is created", { priv_cidr_block: "10.0.0.0/24" }),
+};
+
+export const UNUSED_IN_SERVER = {
+  ...UNUSED_IN_DEFAULTS,
+  ...because(HOST_SET_UP, { extra_hostnames: ["www"] }),
+};
+
+export const UNUSED_IN_SCALE = because(HOST_SET_UP, { path: "/etc/scale_provisioning" });
+
+export function shapeOf<Key extends string>(unused: Record<Key, Unused>) {
+  const fields = Object.entries<Unused>(unused).map(([key, { type }]) => [key, type.optional()]);
+  return Object.fromEntries(fields) as Record<Key, z.ZodOptional<z.ZodType>>;
+}
+
+/** The notes for a section of a file: one for each unused key that it has. */
+export function noteUnused(
+  place: { keys(): string[]; get(key: string): { note(cause: string): void } },
+  unused: Record<string, Unused>,
+): void {
+  for (const key of place.keys()) {
+    if (Object.hasOwn(unused, key)) place.get(key).note(`not used: ${unused[key]?.reason}`);
+  }
+}

@@ -1,0 +1,101 @@
+import { type DayRange, rangeAround } from "./calendar.ts";
+import type { Recurrence } from "./recurrence.ts";
+import { DAY, NEVER } from "./units.ts";
+import type { Zone } from "./zone.ts";
+
+/** One stretch of a window, in instants. The start is inside, the end is not. */
+export interface Occurrence {
+  start: number;
+  end: number;
+}
+
+export interface Window {
+  /** The occurrence that is open at `instant`. Of several that overlap, the last to open. */
+  open(instant: number): Occurrence | undefined;
+  /** The first occurrence that starts after `instant`. */
+  next(instant: number): Occurrence | undefined;
+  /** The longest occurrence in the coming year, by the wall clock. */
+  longestMs(instant: number): number;
+}
+
+export function singleWindow(start: number, end: number): Window {
+  const occurrence = start < end ? { start, end } : undefined;
+  return {
+    open: (instant) => (start <= instant && instant < end ? occurrence : undefined),
+    next: (instant) => (instant < start ? occurrence : undefined),
+    longestMs: () => Math.max(0, end - start),
+  };
+}
+
+export interface Recurring {
+  from: Recurrence;
+  /** Where each occurrence ends, or its length in elapsed milliseconds. */
+  to: Recurrence | number;
+  zone: Zone;
+  except: readonly DayRange[];
+  expiresAt: number;
+}
+
+// A clock change can swallow whole occurrences: sixty for a cron of every minute, or every one of a rare cron.
+const MOST_EMPTY_OCCURRENCES = 128;
+const SAMPLED_OCCURRENCES = 400;
+
+/** Matches in zone-less wall time, and converts each edge to an instant once. */
+export function recurringWindow({ from, to, zone, except, expiresAt }: Recurring): Window {
+  function startAtOrBefore(wall: number): number {
+    let start = from.latest(wall);
+    for (let skip = rangeAround(except, start); skip; skip = rangeAround(except, start)) {
+      start = from.latest(skip.start - 1);
+    }
+    return start;
+  }
+
+  function startAfter(wall: number): number {
+    let start = from.after(wall);
+    for (let skip = rangeAround(except, start); skip; skip = rangeAround(except, start)) {
+      start = from.after(skip.end - 1);
+    }
+    return start;
+  }
+
+  function occurrenceFrom(wall: number): Occurrence {
+    const start = zone.toInstant(wall);
+    const end = typeof to === "number" ? start + to : zone.toInstant(to.after(wall));
+    return { start, end: Math.min(end, expiresAt) };
+  }
+
+  return {
+    // A later start never ends earlier, so only the last one can still be open.
+    open(instant) {
+      const wall = startAtOrBefore(zone.toWall(instant));
+      const occurrence = wall === -NEVER ? undefined : occurrenceFrom(wall);
+      return occurrence && instant < occurrence.end ? occurrence : undefined;
+    },
+
+    next(instant) {
+      let wall = zone.toWall(instant);
+      for (let tries = 0; tries < MOST_EMPTY_OCCURRENCES; tries++) {
+        wall = startAfter(wall);
+        if (wall === NEVER) break;
+        const occurrence = occurrenceFrom(wall);
+        if (occurrence.start >= expiresAt) break;
+        if (occurrence.start < occurrence.end) return occurrence;
+      }
+      return undefined;
+    },
+
+    longestMs(instant) {
+      if (typeof to === "number") return to;
+      let longest = 0;
+      let wall = zone.toWall(instant);
+      const horizon = wall + 366 * DAY;
+      for (let seen = 0; seen < SAMPLED_OCCURRENCES && wall < horizon; seen++) {
+        const start = from.after(wall);
+        const end = to.after(start);
+        longest = Math.max(longest, end - start);
+        wall = end - 1;
+      }
+      return longest;
+    },
+  };
+}
