@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { parseDef } from "../config/def.ts";
+import { optional, parsedBy, section, text } from "../config/fields.ts";
+import type { Pool, Rule } from "../config/model.ts";
+import { DEFAULT_REQUEST_MS } from "../config/read-rule.ts";
+import { parseExpire } from "../config/schemas.ts";
+import { Fault } from "../text/fault.ts";
+import { quote, suggest } from "../text/words.ts";
+import { LONGEST_DURATION_MS } from "../time/duration.ts";
+import { type Edge, instantOf, parseEdge, recurrenceOf, type Side } from "../time/edge.ts";
+import type { Zone } from "../time/zone.ts";
+import { countAt } from "./count.ts";
+import { ceilingReason, limitReason, overridden } from "./decision.ts";
+import type { Facts, Request } from "./facts.ts";
+import { waitsForRequest, winnerOf } from "./standing.ts";
+
+export const Reason = optional(
+  text
+    .pipe(z.string().max(500, "is over 500 characters"))
+    .transform((reason) => reason.replace(/\p{Cc}+/gu, " ")),
+);
+
+/** When something ends: after a duration, or at a date or the next match of a time. */
+export const Ending = { expire: optional(parsedBy(parseExpire)), to: optional(parsedBy(parseEdge)) };
+
+export const Ask = section({
+  def: optional(parsedBy(parseDef)),
+  rule: optional(text),
+  from: optional(parsedBy(parseEdge)),
+  ...Ending,
+  reason: Reason,
+});
+export type Ask = z.output<typeof Ask>;
+
+/** Turns what someone asked for into a request, or says why the pool cannot take it. */
+export function admit(pool: Pool, facts: Facts, ask: Ask, id: string, now: number): Request | Fault {
+  if ((ask.def === undefined) === (ask.rule === undefined))
+    return new Fault("a request needs either def or rule");
+  const rule = ask.rule === undefined ? undefined : findRule(pool, ask.rule);
+  if (rule instanceof Fault) return rule;
+
+  const asked = ask.from ? resolve(ask.from, "start", pool.zone, now) : now;
+  const from = Math.max(now, asked);
+  if (from > now + LONGEST_DURATION_MS) return new Fault("a request can be booked at most 366 days ahead");
+  const until = endOf(ask, pool.zone, asked, now) ?? asked + (rule?.lastsMs ?? DEFAULT_REQUEST_MS);
+  if (until instanceof Fault) return until;
+  if (until <= from) return new Fault(`it would have ended at ${pool.zone.format(until)}, which has passed`);
+
+  const fault = rule ? checkRule(rule, from) : checkLimits(pool, facts, ask, from);
+  if (fault) return fault;
+  const reference = rule && { key: rule.key, label: rule.label };
+  const end = Math.min(until, rule?.expiresAt ?? until);
+  return { id, def: ask.def, rule: reference, from, until: end, reason: ask.reason };
+}
+
+/** The instant that `expire` or `to` names, counted from `from`; undefined where there is neither. */
+export function endOf({ expire, to }: Pick<Ask, "expire" | "to">, zone: Zone, from: number, now: number) {
+  if (expire !== undefined && to) return new Fault("give expire or to, not both");
+  const ending = expire ?? to;
+  if (ending === undefined) return undefined;
+  const until = typeof ending === "number" ? from + ending : resolve(ending, "end", zone, from);
+  if (until <= from) return new Fault(`${zone.format(until)} is not after ${zone.format(from)}`);
+  return until - Math.max(from, now) > LONGEST_DURATION_MS
+    ? new Fault("it can last 366 days at most")
+    : until;
+}
+
+/** What a request does once it starts, and what its sender should know about that. */
+export function effectOf(pool: Pool, facts: Facts, request: Request, now: number) {
+  const count = countAt(pool, facts, Math.max(now, request.from));
+  const setsCount = request.def?.kind === "count";
+  const fixed = count.steps.find((step) => "request" in step && step.request.def?.kind === "count");
+  const limit = limitReason(count);
+  const notes = limit ? [`it would make ${count.unclamped}, but ${limit}`] : [];
+  if (request.rule && fixed && "request" in fixed)
+    notes.push(`request ${fixed.request.id} overrides it while it lasts`);
+  return {
+    desired: count.desired,
+    clamped: count.desired !== count.unclamped,
+    overrides: setsCount
+      ? overridden(count).map(({ rule }) => `${rule.label}${rule.when && ` (${rule.when})`}`)
+      : [],
+    notes,
+  };
+}
+
+function resolve(edge: Edge, side: Side, zone: Zone, after: number): number {
+  if (edge.kind === "date") return instantOf(edge, side, zone);
+  return zone.toInstant(recurrenceOf(edge, side).after(zone.toWall(after)));
+}
+
+function findRule(pool: Pool, written: string): Rule | Fault {
+  const word = written.toLowerCase();
+  const isNamed = ({ name }: Rule) => name?.toLowerCase() === word;
+  const inSlot = pool.rules.filter(({ slot }) => slot === word);
+  const waiting = inSlot.filter(waitsForRequest);
+  const [rule, another] =
+    [pool.rules.filter(isNamed), waiting, inSlot].find(({ length }) => length > 0) ?? [];
+  if (another)
+    return new Fault(`${word} holds several rules; give the one you mean a name, and ask for that`);
+  if (rule) return rule;
+  if (pool.disabledRules.some((off) => isNamed(off) || off.slot === word)) {
+    return new Fault(`the rule ${quote(written)} is disabled`);
+  }
+  const known = new Set(pool.rules.filter(isRequestable).map(({ name, slot }) => name ?? slot));
+  return new Fault(`${pool.name} has no rule ${quote(written)}${suggest(written, [...known])}`);
+}
+
+/** A limit yields to a request only where the file says so. */
+function isRequestable({ slot, mode }: Rule): boolean {
+  return slot === "up" || slot === "down" || mode === "ondemand";
+}
+
+function checkRule(rule: Rule, from: number): Fault | undefined {
+  const { label, window, zone, expiresAt } = rule;
+  if (!isRequestable(rule)) return new Fault(`${label} can be requested only where its mode is ondemand`);
+  if (from >= expiresAt) return new Fault(`${label} expired at ${zone.format(expiresAt)}`);
+  if (rule.mode !== "ondemand" || window.open(from)) return undefined;
+  const next = window.next(from);
+  const opening = next
+    ? `it next opens at ${zone.format(next.start)} ${zone.name}`
+    : "it does not open again";
+  return new Fault(`${label} is outside its window (${rule.when}); ${opening}`);
+}
+
+function checkLimits(pool: Pool, facts: Facts, { def }: Ask, from: number): Fault | undefined {
+  if (def?.kind !== "count") return undefined;
+  const { min, max, standings } = countAt(pool, facts, from);
+  if (def.amount < Math.min(min, max)) return new Fault(`${def.amount} is below min ${min}`);
+  if (def.amount <= max) return undefined;
+  const hasMax = winnerOf(standings, "max");
+  return new Fault(
+    hasMax ? `${def.amount} is above max ${max}` : `${def.amount} is too many: ${ceilingReason(max)}`,
+  );
+}

@@ -1,0 +1,97 @@
+/**
+ * - `booting`: created, and not yet ready.
+ * - `unhealthy`: was ready once and no longer runs, so it may hold someone's data.
+ * - `failed`: never became ready.
+ * - `removing`: its cloud has been told to delete it, and still lists it.
+ */
+export const SERVER_STATES = ["booting", "ready", "unhealthy", "failed", "removing"] as const;
+export type ServerState = (typeof SERVER_STATES)[number];
+
+export interface PlannedServer {
+  state: ServerState;
+  createdAt: number;
+  /** Powered off, as opposed to restarting. */
+  stopped: boolean;
+  protected: boolean;
+  /** Deletes that were sent for it and may have worked. */
+  removalAttempts: number;
+}
+
+export interface Billing {
+  /** Each started unit is charged in full. */
+  unitMs: number;
+  minimumMs: number;
+}
+
+export interface Target {
+  desired: number;
+  max: number;
+  /** How many to keep: `desired`, or more where the schedule wants them back in a moment. */
+  keep: number;
+  /** How far the count has fallen without servers being removed for it. */
+  owed: number;
+  replaceUnhealthy: boolean;
+}
+
+const isCapacity = ({ state }: PlannedServer) => state === "ready" || state === "booting";
+
+/** How many servers to create. `unconfirmed` are those whose create call has no known outcome; they count. */
+export function shortfall(servers: readonly PlannedServer[], unconfirmed: number, { desired, max }: Target) {
+  const missing = desired - servers.filter(isCapacity).length - unconfirmed;
+  const room = max - servers.length - unconfirmed;
+  return { missing, create: Math.max(0, Math.min(missing, room)) };
+}
+
+/** Which servers to remove, in order, and how many more would go if they were not protected. */
+export function surplus<Server extends PlannedServer>(
+  servers: readonly Server[],
+  target: Target,
+  billing: Billing,
+  now: number,
+): { remove: Server[]; spared: number } {
+  const present = servers.filter(({ state }) => state !== "removing");
+  const failed = present.filter(({ state }) => state === "failed");
+  const unhealthy = present.filter(({ state }) => state === "unhealthy");
+  const capacity = present.filter(isCapacity);
+  const excess = Math.max(0, capacity.length - target.keep);
+
+  // An unhealthy server is not deleted for being unhealthy, but it is the first to go when the pool shrinks.
+  const size = capacity.length + unhealthy.length;
+  const shrinkage = target.keep === 0 ? size : Math.min(target.owed, size - target.keep);
+  const replaced = target.replaceUnhealthy
+    ? unhealthy.filter((server) => server.stopped && !server.protected).length
+    : 0;
+  const unhealthyToGo = Math.max(0, shrinkage, size - excess - target.max, replaced);
+
+  // A server whose delete may already have worked stays the choice; another in its place could be one too many.
+  const order = (a: Server, b: Server) =>
+    Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts) ||
+    Number(b.stopped) - Number(a.stopped) ||
+    Number(b.state === "booting") - Number(a.state === "booting") ||
+    paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) ||
+    b.createdAt - a.createdAt;
+  const choose = (group: Server[], count: number) =>
+    count > 0
+      ? group
+          .filter((server) => !server.protected)
+          .sort(order)
+          .slice(0, count)
+      : [];
+
+  const remove = [
+    ...choose(failed, failed.length),
+    ...choose(unhealthy, unhealthyToGo),
+    ...choose(capacity, excess),
+  ];
+  const stillOverMax = present.length - remove.length - target.max;
+  // Protected servers that do no work still count against max, so working ones make way.
+  if (stillOverMax > 0) remove.push(...choose(capacity, excess + stillOverMax).slice(excess));
+  const wanted = failed.length + Math.min(unhealthy.length, unhealthyToGo) + excess;
+  return { remove, spared: Math.max(0, wanted - remove.length) };
+}
+
+/** Time that is paid for and would be lost. Under one second is no reason to prefer a server. */
+function paidTimeLeft({ createdAt }: PlannedServer, { unitMs, minimumMs }: Billing, now: number): number {
+  const age = Math.max(0, now - createdAt);
+  return Math.floor((Math.max(minimumMs, Math.ceil(age / unitMs) * unitMs) - age) / 1000);
+}

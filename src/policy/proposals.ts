@@ -1,0 +1,66 @@
+import type { Pool } from "../config/model.ts";
+import { NEVER } from "../time/units.ts";
+import { type Count, countAt } from "./count.ts";
+import type { Facts } from "./facts.ts";
+import type { Standing } from "./standing.ts";
+import { agreementTo } from "./start.ts";
+import { nextEdgeOf } from "./timeline.ts";
+
+/** A change that waits for a person. Proposals are derived and never stored; only the answers are. */
+export interface Proposal {
+  /** The same for as long as the same thing is proposed. */
+  id: string;
+  standing: Standing;
+  /** The pool's count once approved. */
+  desired: number;
+  /** When it lapses, unanswered. */
+  until: number;
+  answer(approved: boolean): Pick<Facts, "verdicts" | "agreed">;
+}
+
+export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count): Proposal[] {
+  if (count.desired === null) return [];
+  const open = facts.verdicts.filter(({ until }) => at < until);
+  const propose = (standing: Standing, subject: string, until: number, answer: Proposal["answer"]) => ({
+    id: `p-${digest(`${pool.name} ${subject} ${until}`)}`,
+    standing,
+    desired: countAt(pool, { ...facts, ...answer(true) }, at).desired ?? 0,
+    until,
+    answer,
+  });
+
+  const proposals = count.standings
+    .filter(({ status }) => status === "waiting")
+    .map((standing) => {
+      const { rule, occurrence } = standing;
+      const until = occurrence.end === NEVER ? at + rule.lastsMs : occurrence.end;
+      return propose(standing, rule.key, occurrence.end, (approved) => ({
+        verdicts: [...open, { subject: rule.key, approved, until }],
+        agreed: facts.agreed,
+      }));
+    })
+    .filter(({ desired }) => desired !== count.desired);
+
+  const source = count.start?.source;
+  if (!source || source.rule.def.amount === count.start?.count) return proposals;
+  const agreement = agreementTo(source);
+  const { subject } = agreement;
+  if (open.some((verdict) => verdict.subject === subject)) return proposals;
+  const edges = pool.rules.filter(({ slot }) => slot === "default").map((rule) => nextEdgeOf(rule, 0, at));
+  const until =
+    source.rule.slot === "default" ? source.occurrence.end : Math.min(source.occurrence.end, ...edges);
+  const forDefault = propose(source, subject, until, (approved) =>
+    approved
+      ? { verdicts: open, agreed: agreement }
+      : { verdicts: [...open, { subject, approved, until }], agreed: facts.agreed },
+  );
+  return [forDefault, ...proposals];
+}
+
+/** FNV-1a: short, and synchronous where Web Crypto is not. Ids are names, not secrets. */
+function digest(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(36).padStart(7, "0");
+}

@@ -1,0 +1,71 @@
+import { type Pool, RANK, type Rule } from "../config/model.ts";
+import type { Slot } from "../config/schemas.ts";
+import type { Occurrence } from "../time/window.ts";
+import { type Facts, isActive, leadOf, type Request, refersTo } from "./facts.ts";
+
+/** A rule whose time has come. */
+export interface Standing {
+  rule: Rule;
+  rank: number;
+  occurrence: Occurrence;
+  status: "in-force" | "waiting" | "rejected";
+  request?: Request;
+}
+
+/** The rules that are open or requested at `at`. With `early`, each rule's `lead` is applied. */
+export function standingsAt(pool: Pool, facts: Facts, at: number, early: boolean): Standing[] {
+  const standings: Standing[] = [];
+  for (const rule of pool.rules) {
+    const request = facts.requests.findLast(
+      (candidate) => isActive(candidate, at) && refersTo(candidate.rule, rule),
+    );
+    if (request && at < rule.expiresAt) {
+      const occurrence = { start: request.from, end: Math.min(request.until, rule.expiresAt) };
+      standings.push({ rule, rank: RANK.requested, occurrence, status: "in-force", request });
+    } else if (!waitsForRequest(rule)) {
+      const occurrence = occurrenceOf(rule, at, early ? leadOf(rule, pool, facts) : 0);
+      if (occurrence)
+        standings.push({ rule, rank: rule.rank, occurrence, status: statusOf(rule, facts, at) });
+    }
+  }
+  return standings;
+}
+
+export function waitsForRequest(rule: Rule): boolean {
+  return rule.mode === "ondemand" || (needsApproval(rule) && rule.rank === RANK.always);
+}
+
+/** A manual `default` is another matter: it is always in force, at its last agreed count. */
+function needsApproval({ mode, slot }: Rule): boolean {
+  return mode === "manual" && slot !== "default";
+}
+
+function statusOf(rule: Rule, facts: Facts, at: number): Standing["status"] {
+  if (!needsApproval(rule) || facts.approveAll) return "in-force";
+  const verdict = facts.verdicts.findLast(({ subject, until }) => subject === rule.key && at < until);
+  if (!verdict) return "waiting";
+  return verdict.approved ? "in-force" : "rejected";
+}
+
+/** A lead is for having servers ready: it opens a window early, but closes that of a `down` early. */
+function occurrenceOf({ window, slot }: Rule, at: number, leadMs: number): Occurrence | undefined {
+  const open = window.open(at);
+  if (leadMs === 0) return open;
+  if (slot === "down") return open && open.end - leadMs <= at && !window.open(open.end) ? undefined : open;
+  if (open) return open;
+  const next = window.next(at);
+  return next && next.start - leadMs <= at ? next : undefined;
+}
+
+/** In a slot that gives one count, the most specific rule wins; among equals the largest, for `max` the smallest. */
+export function winnerOf(standings: readonly Standing[], slot: Slot): Standing | undefined {
+  const better = slot === "max" ? -1 : 1;
+  let winner: Standing | undefined;
+  for (const standing of standings) {
+    if (standing.rule.slot !== slot) continue;
+    const margin =
+      winner && (standing.rank - winner.rank || better * (standing.rule.def.amount - winner.rule.def.amount));
+    if (margin === undefined || margin > 0) winner = standing;
+  }
+  return winner;
+}

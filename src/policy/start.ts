@@ -1,0 +1,53 @@
+import type { Pool } from "../config/model.ts";
+import { type Agreement, type Facts, NO_FACTS } from "./facts.ts";
+import { type Standing, standingsAt, winnerOf } from "./standing.ts";
+
+/** The count that `up`, `down` and requests start from. */
+export interface Start {
+  count: number;
+  /** The rule that gives the start, or would once a person agreed. */
+  source: Standing;
+}
+
+export function startOf(pool: Pool, standings: Standing[], { agreed, approveAll }: Facts): Start | undefined {
+  const source = sourceOf(standings);
+  if (!source) return undefined;
+  const count = source.rule.def.amount;
+  if (!agreed || approveAll || !needsAgreement(pool, source)) return { count, source };
+  // Where an auto default is open under a manual one, it rules until this very occurrence is agreed to.
+  const automatic = winnerOf(
+    standings.filter((standing) => !isManual(standing)),
+    "default",
+  );
+  const holdsAgreed = !automatic || agreed.subject === subjectOf(source);
+  return { count: holdsAgreed ? agreed.count : automatic.rule.def.amount, source };
+}
+
+/** Applying a file agrees to what its manual `default` gives at that moment. */
+export function agreementAt(pool: Pool, at: number): Agreement | undefined {
+  const standings = standingsAt(pool, NO_FACTS, at, false);
+  const source = winnerOf(standings.filter(isManual), "default") ?? sourceOf(standings);
+  return source && agreementTo(source);
+}
+
+export function agreementTo(source: Standing): Agreement {
+  return { count: source.rule.def.amount, subject: subjectOf(source) };
+}
+
+function sourceOf(standings: Standing[]): Standing | undefined {
+  return winnerOf(standings, "default") ?? winnerOf(standings, "fallback") ?? winnerOf(standings, "min");
+}
+
+/** The closing of a manual `default` is a change like any other. */
+function needsAgreement(pool: Pool, source: Standing): boolean {
+  if (source.rule.slot === "default" || source.request) return isManual(source);
+  return pool.rules.some(({ slot, mode }) => slot === "default" && mode === "manual");
+}
+
+function isManual({ rule, request }: Standing): boolean {
+  return rule.mode === "manual" && !request;
+}
+
+function subjectOf({ rule, occurrence }: Standing): string {
+  return `${rule.key}@${occurrence.end}`;
+}

@@ -1,0 +1,70 @@
+import type { Pool, Rule } from "../config/model.ts";
+import { DAY, HOUR, MINUTE, NEVER } from "../time/units.ts";
+import { countAt } from "./count.ts";
+import { type Facts, leadOf } from "./facts.ts";
+import { waitsForRequest } from "./standing.ts";
+
+export interface Change {
+  at: number;
+  desired: number | null;
+}
+
+/** The first instant after `at` at which anything that the count depends on changes. */
+export function nextEdge(pool: Pool, facts: Facts, at: number): number {
+  let edge = NEVER;
+  const consider = (instant: number) => {
+    if (instant > at && instant < edge) edge = instant;
+  };
+  for (const rule of pool.rules) {
+    consider(waitsForRequest(rule) ? rule.expiresAt : nextEdgeOf(rule, leadOf(rule, pool, facts), at));
+  }
+  for (const { from, until } of facts.requests) consider(from > at ? from : until);
+  for (const { until } of facts.verdicts) consider(until);
+  return edge;
+}
+
+export function nextEdgeOf({ window, slot }: Rule, leadMs: number, at: number): number {
+  const open = window.open(at);
+  const edge = open?.end ?? window.next(at)?.start ?? NEVER;
+  const isLed = (slot === "down") === (open !== undefined);
+  return isLed && edge - leadMs > at ? edge - leadMs : edge;
+}
+
+/** The count at `from`, then each change before `to`. It gives up after `mostEdges` edges. */
+export function* timeline(
+  pool: Pool,
+  facts: Facts,
+  from: number,
+  to: number,
+  mostEdges = NEVER,
+): Generator<Change> {
+  let last: number | null | undefined;
+  for (let at = from, edges = 0; at < to && edges <= mostEdges; at = nextEdge(pool, facts, at), edges++) {
+    const { desired } = countAt(pool, facts, at);
+    if (desired !== last) yield { at, desired };
+    last = desired;
+  }
+}
+
+const LOOK_AHEAD_MS = 400 * DAY;
+const LOOK_AHEAD_EDGES = 1_000;
+
+export function nextChange(pool: Pool, facts: Facts, at: number): Change | undefined {
+  const [, change] = timeline(pool, facts, at, pool.leftAlone ? at : at + LOOK_AHEAD_MS, LOOK_AHEAD_EDGES);
+  return change;
+}
+
+export const SHORT_GAP_MS = 5 * MINUTE;
+
+/** The most servers wanted from now through the next five minutes. Removing below it would only buy them again. */
+export function wantedSoon(pool: Pool, facts: Facts, at: number): number {
+  const changes = [...timeline(pool, facts, at, at + SHORT_GAP_MS + 1)];
+  return Math.max(...changes.map(({ desired }) => desired ?? NEVER));
+}
+
+export function serverHours(changes: readonly Change[], to: number): number {
+  const spans = changes.map(
+    ({ at, desired }, index) => (desired ?? 0) * ((changes[index + 1]?.at ?? to) - at),
+  );
+  return spans.reduce((sum, span) => sum + span, 0) / HOUR;
+}
