@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { OWNERSHIP } from "../labels.ts";
+import type { CloudServer, GoneServer } from "../provider.ts";
+
+const STATUSES = new Map<string, CloudServer["status"]>([
+  ["running", "running"],
+  ["stopping", "stopped"],
+  ["stopped", "stopped"],
+  ["shutting-down", "deleting"],
+]);
+
+const Instance = z.object({
+  InstanceId: z.string(),
+  State: z.object({ Name: z.string() }),
+  StateReason: z.object({ Message: z.string().optional() }).optional(),
+  LaunchTime: z.date(),
+  Tags: z.array(z.object({ Key: z.string(), Value: z.string().default("") })).default([]),
+  PublicIpAddress: z.string().optional(),
+  PrivateIpAddress: z.string().optional(),
+});
+export type Instance = z.output<typeof Instance>;
+
+// The SDK reads any XML, even a proxy's error page, as an answer with nothing in it. So each list is required.
+export const Launched = z.object({ Instances: z.array(Instance).min(1) });
+export const Terminated = z.object({ TerminatingInstances: z.array(z.unknown()) });
+export const Described = z
+  .object({
+    Reservations: z.array(z.object({ Instances: z.array(Instance) })),
+    NextToken: z.string().optional(),
+  })
+  .transform(({ Reservations, NextToken }) => ({
+    instances: Reservations.flatMap(({ Instances }) => Instances),
+    next: NextToken || undefined,
+  }));
+
+export const Images = z.object({
+  Images: z.array(z.object({ ImageId: z.string(), CreationDate: z.string() })),
+});
+export const Subnets = z.object({ Subnets: z.array(z.object({ SubnetId: z.string() })) });
+export const Groups = z.object({ SecurityGroups: z.array(z.object({ GroupId: z.string() })) });
+
+/** A terminated instance reads as `deleting` here; only `inspect` reports servers as gone. */
+export function serverOf(instance: Instance, launchLabels?: Record<string, string>): CloudServer {
+  const labels = {
+    ...launchLabels,
+    ...Object.fromEntries(instance.Tags.map(({ Key, Value }) => [Key, Value])),
+  };
+  return {
+    id: instance.InstanceId,
+    // Instances of one launch share their tags, so only the id tells them apart.
+    name: `${labels[OWNERSHIP.pool]}-${instance.InstanceId.replace(/^i-/, "")}`,
+    status:
+      instance.State.Name === "terminated" ? "deleting" : (STATUSES.get(instance.State.Name) ?? "starting"),
+    createdAt: instance.LaunchTime.getTime(),
+    // Listings do not show termination protection; a refused call does.
+    protected: false,
+    labels,
+    address: instance.PublicIpAddress || instance.PrivateIpAddress || undefined,
+  };
+}
+
+export function serverOrGone(instance: Instance): CloudServer | GoneServer {
+  if (instance.State.Name !== "terminated") return serverOf(instance);
+  return { id: instance.InstanceId, status: "gone", cause: instance.StateReason?.Message || undefined };
+}

@@ -1,0 +1,180 @@
+import {
+  DeleteTagsCommand,
+  DescribeImagesCommand,
+  DescribeInstancesCommand,
+  DescribeSecurityGroupsCommand,
+  DescribeSubnetsCommand,
+  EC2Client,
+  type EC2ClientConfig,
+  RunInstancesCommand,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
+import { FetchHttpHandler } from "@smithy/fetch-http-handler";
+import type { ServerSpec } from "../../config/model.ts";
+import type { Ec2Config } from "../../config/provider.ts";
+import { MINUTE, SECOND } from "../../time/units.ts";
+import {
+  andThen,
+  type CloudServer,
+  type Fetch,
+  type Launch,
+  notFound,
+  type Outcome,
+  ok,
+  type Provider,
+  type Reference,
+  type Traits,
+} from "../provider.ts";
+import {
+  Described,
+  Groups,
+  Images,
+  Launched,
+  Subnets,
+  serverOf,
+  serverOrGone,
+  Terminated,
+} from "./answers.ts";
+import { codeOf, failureOf } from "./failures.ts";
+import { imageReference } from "./images.ts";
+import { isGroupId, isImageId, isSubnetId, runInstancesInput } from "./launch.ts";
+
+const TRAITS: Traits = {
+  billing: { unitMs: SECOND, minimumMs: MINUTE },
+  visibilityMs: 5 * MINUTE,
+  // A filter takes 200 values.
+  batch: { page: 1000, inspect: 200, create: 500, remove: 500, release: 500, actions: 0 },
+  rateLimits: {
+    read: { burst: 100, perSecond: 20 },
+    create: { burst: 5, perSecond: 2 },
+    remove: { burst: 100, perSecond: 5 },
+    release: { burst: 100, perSecond: 10 },
+  },
+};
+
+const NOT_TERMINATED = ["pending", "running", "stopping", "stopped", "shutting-down"];
+const NOUNS = { image: "image", network: "subnet", firewall: "security group" };
+
+type Filters = Record<string, string | string[] | undefined>;
+
+export class Ec2 implements Provider {
+  readonly traits = TRAITS;
+  readonly #client: EC2Client;
+
+  constructor({ region, endpoint }: Ec2Config, credentials: EC2ClientConfig["credentials"], fetch: Fetch) {
+    const requestHandler = new FetchHttpHandler({ customFetch: (request) => fetch(request as Request) });
+    this.#client = new EC2Client({ region, endpoint, credentials, requestHandler, maxAttempts: 1 });
+  }
+
+  list(labels: Record<string, string>, cursor?: string) {
+    return attempt(async () => {
+      const filters = { ...byTags(labels), "instance-state-name": NOT_TERMINATED };
+      const { instances, next } = await this.#describe(filters, cursor);
+      return { servers: instances.map((instance) => serverOf(instance)), next };
+    });
+  }
+
+  // By filter, because among plain ids one that is not visible yet fails the whole call.
+  inspect(ids: string[]) {
+    return attempt(async () => (await this.#describeAll({ "instance-id": ids })).map(serverOrGone));
+  }
+
+  references(spec: ServerSpec): Reference[] {
+    const subnets = spec.network && !isSubnetId(spec.network) ? [spec.network] : [];
+    const groups = spec.firewalls.filter((group) => !isGroupId(group));
+    return [
+      ...(isImageId(spec.image) ? [] : [imageReference(spec)]),
+      ...subnets.map((name) => ({ kind: "network" as const, query: { "tag:Name": name } })),
+      ...groups.map((name) => ({ kind: "firewall" as const, query: { "group-name": name } })),
+    ];
+  }
+
+  async resolve(reference: Reference) {
+    const noun = NOUNS[reference.kind];
+    return andThen(await attempt(() => this.#matches(reference)), ([id, ...others]): Outcome<string> => {
+      if (!id) return notFound(reference, noun);
+      if (others.length === 0) return ok(id);
+      const message = `several ${noun}s are named ${Object.values(reference.query)}; give one of the ids ${id}, ${others}`;
+      return { kind: "invalid", message };
+    });
+  }
+
+  create(launch: Launch) {
+    return attempt(async () => {
+      const { Instances } = Launched.parse(
+        await this.#client.send(new RunInstancesCommand(runInstancesInput(launch))),
+      );
+      return Instances.map((instance) => serverOf(instance, launch.labels));
+    });
+  }
+
+  find({ labels }: Launch) {
+    return attempt(async () =>
+      (await this.#describeAll(byTags(labels))).map((instance) => serverOf(instance)),
+    );
+  }
+
+  remove(ids: string[]) {
+    return attempt(async () => {
+      const terminate = this.#client.send(new TerminateInstancesCommand({ InstanceIds: ids }));
+      await terminate.then(Terminated.parse, (error) => unlessGone(error, ids));
+    });
+  }
+
+  release(servers: CloudServer[], keys: string[]) {
+    const ids = servers.map(({ id }) => id);
+    const command = new DeleteTagsCommand({ Resources: ids, Tags: keys.map((Key) => ({ Key })) });
+    return attempt(() => this.#client.send(command).catch((error) => unlessGone(error, ids)));
+  }
+
+  async #describe(filters: Filters, cursor?: string) {
+    const input = { Filters: filtersOf(filters), MaxResults: TRAITS.batch.page, NextToken: cursor };
+    return Described.parse(await this.#client.send(new DescribeInstancesCommand(input)));
+  }
+
+  // Without MaxResults the answer is whole. A page could be empty and would pass for an absence.
+  async #describeAll(filters: Filters) {
+    const answer = await this.#client.send(new DescribeInstancesCommand({ Filters: filtersOf(filters) }));
+    const { instances, next } = Described.parse(answer);
+    if (next) throw new Error("EC2 gave only a part of its answer");
+    return instances;
+  }
+
+  async #matches({ kind, query }: Reference): Promise<string[]> {
+    if (kind === "network") {
+      const answer = await this.#client.send(new DescribeSubnetsCommand({ Filters: filtersOf(query) }));
+      return Subnets.parse(answer).Subnets.map(({ SubnetId }) => SubnetId);
+    }
+    if (kind === "firewall") {
+      const answer = await this.#client.send(
+        new DescribeSecurityGroupsCommand({ Filters: filtersOf(query) }),
+      );
+      return Groups.parse(answer).SecurityGroups.map(({ GroupId }) => GroupId);
+    }
+    const { owner = "self", label, ...rest } = query;
+    const tags = byTags(label ? Object.fromEntries([label.split("=")]) : {});
+    const input = { Owners: [owner], Filters: filtersOf({ ...rest, ...tags, state: "available" }) };
+    const images = Images.parse(await this.#client.send(new DescribeImagesCommand(input))).Images;
+    const [newest] = images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate));
+    return newest ? [newest.ImageId] : [];
+  }
+}
+
+async function attempt<Value>(call: () => Promise<Value>): Promise<Outcome<Value>> {
+  return call().then(ok, failureOf);
+}
+
+/** An instance that is gone needs nothing done. In a batch it fails the others too, so the caller splits. */
+function unlessGone(error: unknown, ids: string[]): void {
+  if (ids.length > 1 || codeOf(error) !== "InvalidInstanceID.NotFound") throw error;
+}
+
+function byTags(labels: Record<string, string>): Filters {
+  return Object.fromEntries(Object.entries(labels).map(([key, value]) => [`tag:${key}`, value]));
+}
+
+function filtersOf(filters: Filters) {
+  return Object.entries(filters).flatMap(([Name, values]) =>
+    values ? [{ Name, Values: [values].flat() }] : [],
+  );
+}

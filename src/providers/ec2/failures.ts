@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { messageOf } from "../../text/words.ts";
+import { type Failure, kindOfStatus } from "../provider.ts";
+
+// The code decides before the status: a lack of capacity arrives as a 500, and a throttle as a 503.
+const KINDS: [RegExp, Failure["kind"]][] = [
+  [/^(RequestLimitExceeded|RequestResourceCountExceeded|Throttling)/, "throttled"],
+  [/^(Insufficient\w+|Unsupported|UnfulfillableCapacity|SpotMaxPriceTooLow)$/, "no-capacity"],
+  [/(Limit|Count)Exceeded$/, "quota"],
+  [/^OperationNotPermitted$/, "protected"],
+  [
+    /^(AuthFailure|Unauthorized\w+|Blocked|PendingVerification|OptInRequired|RequestExpired|ExpiredToken)$/,
+    "denied",
+  ],
+  // An earlier call with this token did launch something.
+  [/^Idempotent/, "unknown"],
+];
+
+const ServiceError = z.object({ name: z.string(), $metadata: z.object({ httpStatusCode: z.int() }) });
+
+export function codeOf(error: unknown): string | undefined {
+  return ServiceError.safeParse(error).data?.name;
+}
+
+export function failureOf(error: unknown): Failure {
+  if (error instanceof z.ZodError) {
+    return { kind: "unknown", message: `an unreadable answer, at ${error.issues[0]?.path.join(".")}` };
+  }
+  const answer = ServiceError.safeParse(error).data;
+  const [message = ""] = messageOf(error).split("\n");
+  if (!answer) return { kind: "unknown", message };
+  const kind =
+    KINDS.find(([codes]) => codes.test(answer.name))?.[1] ?? kindOfStatus(answer.$metadata.httpStatusCode);
+  return { kind, message: `${answer.name}: ${message}` };
+}

@@ -1,0 +1,48 @@
+import type { _InstanceType, RunInstancesCommandInput } from "@aws-sdk/client-ec2";
+import { type Launch, resolvedIds } from "../provider.ts";
+
+export const isImageId = (text = "") => /^ami-[\da-f]+$/.test(text);
+export const isSubnetId = (text = "") => /^subnet-[\da-f]+$/.test(text);
+export const isGroupId = (text = "") => /^sg-[\da-f]+$/.test(text);
+
+export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
+  const { spec } = launch;
+  const tags = Object.entries({ Name: launch.name, ...spec.labels, ...launch.labels });
+  const groupIds = [...spec.firewalls.filter(isGroupId), ...resolvedIds(launch, "firewall")];
+  const groups = groupIds.length > 0 ? groupIds : undefined;
+  const network = {
+    SubnetId: isSubnetId(spec.network) ? spec.network : resolvedIds(launch, "network")[0],
+    Ipv6AddressCount: spec.publicIpv6 ? 1 : undefined,
+  };
+  const profile = spec.instanceProfile;
+  return {
+    ClientToken: launch.key,
+    // Some servers now are better than none; the rest are asked for again.
+    MinCount: 1,
+    MaxCount: launch.count,
+    ImageId: isImageId(spec.image) ? spec.image : resolvedIds(launch, "image")[0],
+    InstanceType: spec.plan as _InstanceType,
+    Placement: spec.zone ? { AvailabilityZone: spec.zone } : undefined,
+    KeyName: spec.sshKeys[0],
+    IamInstanceProfile: profile ? { [profile.startsWith("arn:") ? "Arn" : "Name"]: profile } : undefined,
+    MetadataOptions: { HttpTokens: "required", HttpEndpoint: "enabled" },
+    TagSpecifications: (["instance", "volume"] as const).map((ResourceType) => ({
+      ResourceType,
+      Tags: tags.map(([Key, Value]) => ({ Key, Value })),
+    })),
+    // Only a network interface can overrule the subnet's own choice about public addresses.
+    ...(spec.publicIpv4 === undefined
+      ? { ...network, SecurityGroupIds: groups }
+      : {
+          NetworkInterfaces: [
+            {
+              ...network,
+              Groups: groups,
+              DeviceIndex: 0,
+              AssociatePublicIpAddress: spec.publicIpv4,
+              DeleteOnTermination: true,
+            },
+          ],
+        }),
+  };
+}

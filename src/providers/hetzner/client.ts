@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { messageOf } from "../../text/words.ts";
+import { type Failure, type Fetch, kindOfStatus, type Outcome } from "../provider.ts";
+
+const ErrorAnswer = z.object({
+  error: z.object({
+    code: z.string(),
+    message: z.string().default(""),
+    details: z
+      .object({ fields: z.array(z.object({ name: z.string(), messages: z.array(z.string()).default([]) })) })
+      .optional()
+      .catch(undefined),
+  }),
+});
+
+// 403, 409 and 423 each have several meanings, so the code decides before the status does.
+const KIND_BY_CODE = new Map<string, Failure["kind"]>([
+  ["rate_limit_exceeded", "throttled"],
+  ["resource_unavailable", "no-capacity"],
+  ["placement_error", "no-capacity"],
+  ["no_space_left_in_location", "no-capacity"],
+  ["resource_limit_exceeded", "quota"],
+  ["protected", "protected"],
+  // The name may be taken by an earlier attempt of our own.
+  ["uniqueness_error", "unknown"],
+  ["conflict", "unknown"],
+  ["locked", "unknown"],
+  ["maintenance", "unknown"],
+  ["service_error", "unknown"],
+]);
+
+export interface HetznerCall<Answer> {
+  method?: "GET" | "POST" | "PUT" | "DELETE";
+  path: string;
+  query?: Record<string, string | string[] | undefined>;
+  body?: unknown;
+  /** Picks what we need from the answer. The rest, which can hold a root password, goes no further. */
+  answer: z.ZodType<Answer>;
+  /** What to answer where Hetzner says that the thing does not exist. */
+  ifNotFound?: Answer;
+}
+
+export class HetznerClient {
+  readonly #endpoint: string;
+  readonly #token: string;
+  readonly #fetch: Fetch;
+
+  constructor(endpoint: string, token: string, fetch: Fetch) {
+    this.#endpoint = endpoint;
+    this.#token = token;
+    this.#fetch = fetch;
+  }
+
+  async call<Answer>(call: HetznerCall<Answer>): Promise<Outcome<Answer>> {
+    try {
+      const response = await this.#fetch(this.#request(call));
+      const remaining = Number.parseInt(response.headers.get("RateLimit-Remaining") ?? "", 10);
+      const body: unknown = await response.json().catch(() => undefined);
+      return { ...read(call, response, body), remaining: Number.isNaN(remaining) ? undefined : remaining };
+    } catch (error) {
+      return { kind: "unknown", message: messageOf(error) };
+    }
+  }
+
+  #request({ method, path, query = {}, body }: HetznerCall<unknown>): Request {
+    const url = new URL(this.#endpoint + path);
+    for (const [name, values] of Object.entries(query)) {
+      for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
+    }
+    const headers = new Headers({ Authorization: `Bearer ${this.#token}`, "User-Agent": "tidescale" });
+    if (body) headers.set("Content-Type", "application/json");
+    return new Request(url.href, { method, headers, body: body ? JSON.stringify(body) : undefined });
+  }
+}
+
+function read<Answer>(call: HetznerCall<Answer>, response: Response, body: unknown): Outcome<Answer> {
+  const correlation = response.headers.get("X-Correlation-Id");
+  const failure = (kind: Failure["kind"], text: string) => ({
+    kind,
+    message: correlation ? `${text} (correlation id ${correlation})` : text,
+  });
+  if (response.ok) {
+    const answer = call.answer.safeParse(body);
+    if (answer.success) return { kind: "ok", value: answer.data };
+    return failure(
+      "unknown",
+      `an unreadable answer, at ${answer.error.issues[0]?.path.join(".") || "its start"}`,
+    );
+  }
+  const error = ErrorAnswer.safeParse(body).data?.error;
+  if (!error) return failure(kindOfStatus(response.status), `HTTP ${response.status}`);
+  if (error.code === "not_found" && call.ifNotFound !== undefined)
+    return { kind: "ok", value: call.ifNotFound };
+  const fields = error.details?.fields.flatMap(({ name, messages }) =>
+    messages.map((text) => `; ${name}: ${text}`),
+  );
+  const kind = KIND_BY_CODE.get(error.code) ?? kindOfStatus(response.status);
+  return failure(kind, `${error.code}: ${error.message}${fields?.join("") ?? ""}`);
+}

@@ -1,0 +1,130 @@
+import { z } from "zod";
+import type { ServerSpec } from "../../config/model.ts";
+import type { HetznerConfig } from "../../config/provider.ts";
+import { HOUR, MINUTE } from "../../time/units.ts";
+import {
+  andThen,
+  type CloudServer,
+  type Fetch,
+  type GoneServer,
+  hasLabels,
+  type Launch,
+  notFound,
+  ok,
+  type Provider,
+  type Reference,
+  resolvedIds,
+  type Traits,
+} from "../provider.ts";
+import { Actions, Created, idsIn, OneServer, ServerPage } from "./answers.ts";
+import { HetznerClient } from "./client.ts";
+
+const PROJECT_LIMIT = { burst: 3600, perSecond: 1 };
+
+const TRAITS: Traits = {
+  billing: { unitMs: HOUR, minimumMs: HOUR },
+  visibilityMs: MINUTE,
+  batch: { page: 50, inspect: 1, create: 1, remove: 1, release: 1, actions: 25 },
+  rateLimits: { read: PROJECT_LIMIT, create: PROJECT_LIMIT, remove: PROJECT_LIMIT, release: PROJECT_LIMIT },
+};
+
+const isId = (nameOrId: string) => /^\d+$/.test(nameOrId);
+
+export class Hetzner implements Provider {
+  readonly traits = TRAITS;
+  readonly #client: HetznerClient;
+
+  constructor({ endpoint = "https://api.hetzner.cloud/v1" }: HetznerConfig, token: string, fetch: Fetch) {
+    this.#client = new HetznerClient(endpoint, token, fetch);
+  }
+
+  list(labels: Record<string, string>, page = "1") {
+    const selector = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+    // Sorted by id, a server created during the listing lands at its end and shifts no page.
+    const query = {
+      label_selector: selector.join(","),
+      sort: "id:asc",
+      page,
+      per_page: String(TRAITS.batch.page),
+    };
+    return this.#client.call({ path: "/servers", query, answer: ServerPage });
+  }
+
+  inspect([id = ""]: string[]) {
+    return this.#client.call<(CloudServer | GoneServer)[]>({
+      path: `/servers/${id}`,
+      answer: OneServer,
+      ifNotFound: [{ id, status: "gone" }],
+    });
+  }
+
+  /** The create call itself looks up an image's name, and SSH keys. */
+  references({ image, imageQuery, plan, network, firewalls }: ServerSpec): Reference[] {
+    const isArm = imageQuery.arch ? imageQuery.arch === "arm64" : plan.startsWith("cax");
+    const query = {
+      name: imageQuery.name,
+      label_selector: imageQuery.label,
+      architecture: isArm ? "arm" : "x86",
+    };
+    const named = (kind: Reference["kind"], names: string[]) =>
+      names.filter((name) => !isId(name)).map((name) => ({ kind, query: { name } }));
+    return [
+      ...(image ? [] : [{ kind: "image" as const, query }]),
+      ...named("network", network ? [network] : []),
+      ...named("firewall", firewalls),
+    ];
+  }
+
+  async resolve(reference: Reference) {
+    const collection = `${reference.kind}s`;
+    const newest = reference.kind === "image" && { status: "available", sort: "created:desc" };
+    const query = { ...reference.query, ...newest };
+    const outcome = await this.#client.call({ path: `/${collection}`, query, answer: idsIn(collection) });
+    return andThen(outcome, ([id]) => (id ? ok(id) : notFound(reference)));
+  }
+
+  create(launch: Launch) {
+    const { name, spec, labels } = launch;
+    const ids = (kind: Reference["kind"], given: string[]) =>
+      [...given.filter(isId), ...resolvedIds(launch, kind)].map(Number);
+    const body = {
+      name,
+      server_type: spec.plan,
+      location: spec.zone,
+      image: spec.image ?? resolvedIds(launch, "image")[0],
+      ssh_keys: spec.sshKeys,
+      networks: ids("network", spec.network ? [spec.network] : []),
+      firewalls: ids("firewall", spec.firewalls).map((firewall) => ({ firewall })),
+      public_net: { enable_ipv4: spec.publicIpv4 ?? true, enable_ipv6: spec.publicIpv6 },
+      labels: { ...spec.labels, ...labels },
+    };
+    return this.#client.call<CloudServer[]>({ method: "POST", path: "/servers", body, answer: Created });
+  }
+
+  async find({ name, labels }: Launch) {
+    const outcome = await this.#client.call({ path: "/servers", query: { name }, answer: ServerPage });
+    return andThen(outcome, ({ servers }) => ok(servers.filter((server) => hasLabels(server, labels))));
+  }
+
+  actions(ids: string[]) {
+    return this.#client.call({ path: "/actions", query: { id: ids }, answer: Actions });
+  }
+
+  remove([id]: string[]) {
+    return this.#client.call({
+      method: "DELETE",
+      path: `/servers/${id}`,
+      answer: z.unknown(),
+      ifNotFound: null,
+    });
+  }
+
+  /** Labels can only be replaced as a set, so the others are sent back. */
+  release([server]: CloudServer[], keys: string[]) {
+    const labels = Object.fromEntries(
+      Object.entries(server?.labels ?? {}).filter(([key]) => !keys.includes(key)),
+    );
+    const path = `/servers/${server?.id}`;
+    return this.#client.call({ method: "PUT", path, body: { labels }, answer: OneServer, ifNotFound: [] });
+  }
+}

@@ -1,0 +1,134 @@
+import type { ServerSpec } from "../config/model.ts";
+import type { Billing } from "../policy/plan.ts";
+
+export type Fetch = (request: Request) => Promise<Response>;
+
+/**
+ * A failure, named for the caller's next move.
+ * - `throttled`: nothing happened; slow down.
+ * - `no-capacity`, `quota`, `denied`, `invalid`: nothing happened, and trying again at once will not help.
+ * - `protected`: the cloud's own delete protection refused.
+ * - `unknown`: it may or may not have happened.
+ */
+export interface Failure {
+  kind: "throttled" | "no-capacity" | "quota" | "denied" | "invalid" | "protected" | "unknown";
+  message: string;
+}
+
+export type Outcome<Value> = ({ kind: "ok"; value: Value } | Failure) & {
+  /** Calls left in the cloud's rate limit, where it says. */
+  remaining?: number;
+};
+
+export interface CloudServer {
+  id: string;
+  name: string;
+  status: "starting" | "running" | "stopped" | "deleting";
+  createdAt: number;
+  protected: boolean;
+  labels: Record<string, string>;
+  address?: string;
+  /** Work that the create call began, which can still fail. */
+  actions?: string[];
+}
+
+/** A server that the cloud says is no more. */
+export interface GoneServer {
+  id: string;
+  status: "gone";
+  cause?: string;
+}
+
+export interface Page {
+  servers: CloudServer[];
+  next?: string;
+  /** The size of the whole listing as this page saw it. It tells when numbered pages have shifted. */
+  total?: number;
+}
+
+/** A name in a spec that has to become an id before a create call. */
+export interface Reference {
+  kind: "image" | "network" | "firewall";
+  query: Record<string, string | undefined>;
+}
+
+/** Everything that a create call says. It is stored first, so that a retry says exactly the same. */
+export interface Launch {
+  /** Sending the same key twice creates once. */
+  key: string;
+  name: string;
+  count: number;
+  spec: ServerSpec;
+  resolved: { kind: Reference["kind"]; id: string }[];
+  labels: Record<string, string>;
+}
+
+export interface ActionStatus {
+  id: string;
+  done: boolean;
+  error?: string;
+}
+
+export type CallKind = "read" | "create" | "remove" | "release";
+
+/** A token bucket. Kinds of call that share one object share its tokens. */
+export interface RateLimit {
+  burst: number;
+  perSecond: number;
+}
+
+export interface Traits {
+  billing: Billing;
+  /** How long the cloud may take to show a change in every answer. */
+  visibilityMs: number;
+  /** How many servers, or actions, one call takes. */
+  batch: Record<"page" | "inspect" | "create" | "remove" | "release" | "actions", number>;
+  rateLimits: Record<CallKind, RateLimit>;
+}
+
+/** One cloud account. Each method that answers with an outcome makes one call, and never retries, sleeps or throws. */
+export interface Provider {
+  readonly traits: Traits;
+  /** One page of the servers that carry all these labels. */
+  list(labels: Record<string, string>, cursor?: string): Promise<Outcome<Page>>;
+  /** Asks by id. An id that is left out of the answer may just not be visible yet. */
+  inspect(ids: string[]): Promise<Outcome<(CloudServer | GoneServer)[]>>;
+  references(spec: ServerSpec): Reference[];
+  resolve(reference: Reference): Promise<Outcome<string>>;
+  /** May make fewer servers than asked for, but at least one. */
+  create(launch: Launch): Promise<Outcome<CloudServer[]>>;
+  /** The servers that a launch made, as far as the cloud shows them. */
+  find(launch: Launch): Promise<Outcome<CloudServer[]>>;
+  actions?(ids: string[]): Promise<Outcome<ActionStatus[]>>;
+  remove(ids: string[]): Promise<Outcome<unknown>>;
+  /** Takes these label keys off, and leaves the servers running. */
+  release(servers: CloudServer[], keys: string[]): Promise<Outcome<unknown>>;
+}
+
+export function andThen<From, To>(outcome: Outcome<From>, next: (value: From) => Outcome<To>): Outcome<To> {
+  return outcome.kind === "ok" ? { ...next(outcome.value), remaining: outcome.remaining } : outcome;
+}
+
+export function ok<Value>(value: Value): Outcome<Value> {
+  return { kind: "ok", value };
+}
+
+export function resolvedIds({ resolved }: Launch, kind: Reference["kind"]): string[] {
+  return resolved.filter((reference) => reference.kind === kind).map(({ id }) => id);
+}
+
+export function hasLabels(server: CloudServer, labels: Record<string, string>): boolean {
+  return Object.entries(labels).every(([key, value]) => server.labels[key] === value);
+}
+
+export function notFound({ kind, query }: Reference, noun: string = kind): Failure {
+  const terms = Object.entries(query).flatMap(([field, value]) => (value ? [`${field} ${value}`] : []));
+  return { kind: "invalid", message: `no ${noun} found with ${terms.join(", ")}` };
+}
+
+/** For an error code that an adapter does not know. */
+export function kindOfStatus(status: number): Failure["kind"] {
+  if (status === 429) return "throttled";
+  if (status === 401 || status === 403) return "denied";
+  return status >= 400 && status < 500 && status !== 408 ? "invalid" : "unknown";
+}
