@@ -41,6 +41,9 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
       const position = placeOf(slot).items().length > 1 ? index + 1 : undefined;
       const rule = readRule(place, { ...context, slot, position });
       if (!rule) continue;
+      for (const { value } of place.get("except").items()) {
+        scale.written[`calendars.${value}`] = context.calendars.get(String(value).trim());
+      }
       checkName(place.get("name"), rule, names);
       (rule.disabled ? scale.disabledRules : scale.rules).push(rule);
       if (context.now !== undefined && !rule.disabled) noteIfOver(place, rule, context.now);

@@ -1,0 +1,114 @@
+import { accountOf, type ProviderConfig, requiredSecrets } from "../config/provider.ts";
+import type { CallKind, Fetch, Outcome, Provider, RateLimit } from "../providers/provider.ts";
+import { SECOND } from "../time/units.ts";
+import { backOff } from "./backoff.ts";
+import { Budget } from "./budget.ts";
+import type { Listing } from "./pass/listing.ts";
+import type { PoolState } from "./pool.ts";
+import type { Ports } from "./ports.ts";
+import type { AccountRecord } from "./store/records.ts";
+import { ALL, type Store } from "./store/store.ts";
+
+export const CALL_TIMEOUT_MS = 20 * SECOND;
+const THROTTLED = { firstMs: SECOND, longestMs: 30 * SECOND };
+const LONGEST_MESSAGE = 400;
+/** Anything shorter is a placeholder for a mock, and hiding it would only garble words. */
+const SHORTEST_SECRET = 6;
+
+/** One cloud account as a fleet uses it: its pools, its connections and its rate budget. */
+export class Account {
+  readonly key: string;
+  readonly provider: Provider;
+  readonly missingSecrets: string[];
+  name = "";
+  concurrency = 1;
+  readonly pools = new Set<PoolState>();
+
+  /** Pools that may have a call to make, in the order of their turns. */
+  readonly queue = new Set<PoolState>();
+  /** Pools that wait for a listing. */
+  readonly awaitingListing = new Set<PoolState>();
+  readonly lookupsInFlight = new Set<string>();
+  listing?: Listing;
+  /** How long the last listing of the whole fleet took. */
+  fleetListingMs = 0;
+  /** The watchdog has asked for a listing. */
+  resyncAsked = false;
+  inFlight = 0;
+  /** Set after a fault of our own, which storage may not be able to record. */
+  haltedUntil = 0;
+
+  readonly #store: Store;
+  readonly #secrets = new Set<string>();
+  readonly #budgets = new Map<RateLimit, Budget>();
+
+  constructor(config: ProviderConfig, store: Store, ports: Ports) {
+    this.key = accountOf(config);
+    this.#store = store;
+    this.missingSecrets = requiredSecrets(config).filter((name) => !ports.secret(name));
+    const secret = (name: string) => {
+      const value = ports.secret(name);
+      if (value && value.length >= SHORTEST_SECRET) this.#secrets.add(value);
+      return value;
+    };
+    this.provider = ports.connect(config, secret, guardedFetch(ports));
+  }
+
+  get record(): Readonly<AccountRecord> {
+    return this.#store.accounts.in(ALL).get(this.key) ?? {};
+  }
+
+  update(change: AccountRecord): void {
+    if (this.pools.size > 0) this.#store.accounts.put(ALL, this.key, { ...this.record, ...change });
+  }
+
+  /** When a call of this kind may next be sent. */
+  readyAt(kind: CallKind): number {
+    return Math.max(this.haltedUntil, this.record.throttle?.until ?? 0, this.#budget(kind).readyAt());
+  }
+
+  spend(kind: CallKind, now: number): void {
+    this.#budget(kind).spend(now);
+  }
+
+  /** Learns about the rate limit from an outcome. A reset header can be an hour away, so it is not waited for. */
+  pace(kind: CallKind, outcome: Outcome<unknown>, now: number): void {
+    if (outcome.remaining !== undefined) this.#budget(kind).correct(outcome.remaining - this.inFlight, now);
+    const { throttle } = this.record;
+    if (outcome.kind === "throttled") this.update({ throttle: backOff(throttle, outcome, now, THROTTLED) });
+    else if (throttle && now >= throttle.until) this.update({ throttle: undefined });
+  }
+
+  /** A cloud's words, made safe to store and show. */
+  redact(message: string): string {
+    let text = message;
+    for (const secret of this.#secrets) text = text.replaceAll(secret, "[secret]");
+    return text.replace(/\p{Cc}+/gu, " ").slice(0, LONGEST_MESSAGE);
+  }
+
+  #budget(kind: CallKind): Budget {
+    const limit = this.provider.traits.rateLimits[kind];
+    const budget = this.#budgets.get(limit) ?? new Budget(limit);
+    this.#budgets.set(limit, budget);
+    return budget;
+  }
+}
+
+/** Gives up on a slow answer, body included, and follows no redirect, which could carry a token elsewhere. */
+function guardedFetch({ fetch, clock }: Ports): Fetch {
+  return async (request) => {
+    const abort = new AbortController();
+    const timeout = new Error(`no answer within ${CALL_TIMEOUT_MS / SECOND}s`);
+    const callOff = clock.after(CALL_TIMEOUT_MS, () => abort.abort(timeout));
+    try {
+      const response = await fetch(new Request(request, { signal: abort.signal, redirect: "manual" }));
+      const body = await response.arrayBuffer();
+      return new Response(body.byteLength > 0 ? body : null, {
+        status: response.status,
+        headers: response.headers,
+      });
+    } finally {
+      callOff();
+    }
+  };
+}

@@ -1,0 +1,34 @@
+import type { RateLimit } from "../providers/provider.ts";
+import { SECOND } from "../time/units.ts";
+
+/** Calls left for whatever else shares the account's limit. Within them we go no faster than it refills. */
+const RESERVE = 50;
+
+/** Our own picture of one of a cloud's rate limits, so that we slow down before it refuses. */
+export class Budget {
+  readonly #limit: RateLimit;
+  #tokens: number;
+  #at = 0;
+
+  constructor(limit: RateLimit) {
+    this.#limit = limit;
+    this.#tokens = limit.burst;
+  }
+
+  /** When the next call may be sent. */
+  readyAt(): number {
+    return this.#at + Math.ceil((Math.max(0, 1 - this.#tokens) / this.#limit.perSecond) * SECOND);
+  }
+
+  spend(now: number): void {
+    const refilled = ((now - this.#at) / SECOND) * this.#limit.perSecond;
+    this.#tokens = Math.min(this.#limit.burst, this.#tokens + refilled) - 1;
+    this.#at = now;
+  }
+
+  /** Takes the cloud's word for what is left. */
+  correct(remaining: number, now: number): void {
+    this.#tokens = Math.max(0, remaining - RESERVE);
+    this.#at = now;
+  }
+}

@@ -1,0 +1,131 @@
+import { formatFinding } from "../../config/finding.ts";
+import type { FleetConfig } from "../../config/model.ts";
+import { accountOf } from "../../config/provider.ts";
+import { type FleetFile, parseFleet } from "../../config/read-fleet.ts";
+import { refersTo } from "../../policy/facts.ts";
+import { agreementAt } from "../../policy/start.ts";
+import { quote } from "../../text/words.ts";
+import type { FleetState } from "../fleet.ts";
+import { followCount } from "../pass/review.ts";
+import { PoolState } from "../pool.ts";
+import { endRequest } from "../requests.ts";
+import { ALL } from "../store/store.ts";
+import type { ApplyAnswer, PoolChange } from "../views.ts";
+import { changesOf, type Dropped, leavingPools, obstaclesTo, warningsOf } from "./changes.ts";
+import { Refusal } from "./refusal.ts";
+
+export interface ApplyInput {
+  actor: string;
+  fleet: string;
+  file: Uint8Array;
+  dryRun?: boolean;
+  dropped?: Dropped;
+  /** The revisions that the sender takes to be current; 0 is a fleet not yet applied. */
+  ifRevision?: number[] | "any";
+}
+
+const MOST_ERRORS_IN_DETAIL = 10;
+
+/** Makes a file the fleet's next revision, all or nothing. */
+export async function apply(fleet: FleetState, input: ApplyInput): Promise<ApplyAnswer | Refusal> {
+  const { clock, register } = fleet.ports;
+  const read = parseFleet("body", input.file, { now: clock.now() });
+  if (!read.ok) {
+    const causes = read.errors.slice(0, MOST_ERRORS_IN_DETAIL).map(formatFinding);
+    return new Refusal("invalid", `the fleet file is not valid: ${causes.join("; ")}`, read.errors);
+  }
+  if (read.fleet.name !== input.fleet) {
+    return new Refusal(
+      "invalid",
+      `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(input.fleet)}`,
+    );
+  }
+  // First, so that no fleet ever has servers without the watchdog knowing of it. This is the only await.
+  if (!fleet.current && !input.dryRun) await register(input.fleet);
+
+  const now = clock.now();
+  const { ifRevision, dropped, dryRun = false } = input;
+  const before = fleet.current?.revision.number ?? 0;
+  if (ifRevision === "any" ? before === 0 : ifRevision?.includes(before) === false) {
+    return new Refusal("stale", `the fleet is at revision ${before}, which is not the one in If-Match`);
+  }
+  const obstacles = obstaclesTo(fleet, read.fleet, dropped);
+  if (obstacles.length > 0) return new Refusal("conflict", obstacles.join("; "));
+
+  const pools = changesOf(fleet, read.fleet, dropped, now);
+  const changed = read.document !== fleet.current?.revision.document;
+  const warnings = warningsOf(fleet, read.fleet, now);
+  if (!dryRun) commit(fleet, read, pools, input, now);
+  const revision = fleet.current?.revision.number ?? 0;
+  return { fleet: input.fleet, revision, dry_run: dryRun, changed, pools, notes: read.notes, warnings };
+}
+
+function commit(
+  fleet: FleetState,
+  { fleet: next, document }: FleetFile,
+  changes: PoolChange[],
+  input: ApplyInput,
+  now: number,
+): void {
+  const { store, current } = fleet;
+  const { actor } = input;
+  const isSame = current?.revision.document === document;
+  const revision = isSame
+    ? current.revision
+    : { number: (current?.revision.number ?? 0) + 1, applied_at: now, actor, document };
+  const changed = new Set(changes.filter(({ change }) => change !== "unchanged").map(({ pool }) => pool));
+
+  store.transaction(() => {
+    if (!fleet.record) fleet.update({ owner: fleet.randomId(16), passFinishedAt: now });
+    if (!isSame) store.addRevision(revision);
+    fleet.event({
+      kind: "applied",
+      actor,
+      message: `revision ${revision.number} of ${next.name} was applied${isSame ? " again" : ""}`,
+    });
+    for (const pool of leavingPools(fleet, next)) drop(pool, input);
+    for (const config of next.pools.values())
+      carryOver(new PoolState(fleet, config), changed.has(config.name), now);
+    refreshAccounts(fleet, next);
+  });
+  fleet.switchTo(revision, next);
+  store.transaction(() => {
+    for (const pool of fleet.pools.values()) followCount(pool, now);
+  });
+}
+
+function drop(pool: PoolState, { dropped: servers, actor }: ApplyInput): void {
+  const { store } = pool.fleet;
+  const { provider } = pool.config;
+  store.requests.clear(pool.name);
+  if (pool.isEmpty()) store.pools.delete(ALL, pool.name);
+  else if (servers && provider) {
+    pool.update({ dropped: { servers, provider }, verdicts: [], agreed: undefined });
+    pool.event("dropping", `dropped from the file; its servers will be ${servers}d`, actor);
+  }
+}
+
+function carryOver(pool: PoolState, hasChanged: boolean, now: number): void {
+  // Applying is also how people say that they have mended the cause of a failure.
+  pool.update({ agreed: agreementAt(pool.config, now), dropped: undefined, createBackoff: undefined });
+  if (hasChanged) pool.update({ bootBackoff: undefined });
+  for (const request of pool.openRequests(now)) {
+    if (!request.rule || pool.config.rules.some((rule) => refersTo(request.rule, rule))) continue;
+    endRequest(pool, request, now);
+    pool.event("cancelled", `request ${request.id} has ended, because the file no longer has its rule`);
+  }
+}
+
+/** Names are looked up afresh, and a pool that is new to an account creates nothing before a listing has covered it. */
+function refreshAccounts({ store, pools, accounts }: FleetState, next: FleetConfig): void {
+  for (const scope of store.lookups.scopes()) store.lookups.clear(scope);
+  for (const [key, record] of [...store.accounts.in(ALL)]) {
+    if (accounts.has(key)) store.accounts.put(ALL, key, { ...record, listBackoff: undefined });
+    else store.accounts.delete(ALL, key);
+  }
+  for (const { name, provider } of next.pools.values()) {
+    const key = provider && accountOf(provider.config);
+    if (!key || pools.get(name)?.account?.key === key) continue;
+    store.accounts.put(ALL, key, { ...store.accounts.in(ALL).get(key), listedAt: undefined });
+  }
+}

@@ -1,0 +1,104 @@
+// What a new revision would do to each pool, and what forbids it.
+import type { FleetConfig, Locks, Pool } from "../../config/model.ts";
+import { accountOf, requiredSecrets } from "../../config/provider.ts";
+import { waitsOf } from "../../policy/meaning.ts";
+import { agreementAt } from "../../policy/start.ts";
+import { plural } from "../../text/words.ts";
+import type { FleetState } from "../fleet.ts";
+import { PoolState } from "../pool.ts";
+import { survey } from "../survey.ts";
+import type { PoolChange } from "../views.ts";
+
+export type Dropped = "remove" | "release";
+
+export function changesOf(
+  fleet: FleetState,
+  next: FleetConfig,
+  dropped: Dropped | undefined,
+  now: number,
+): PoolChange[] {
+  const kept = [...next.pools.values()].map((config) => changeOf(fleet, config, now));
+  const leaving = leavingPools(fleet, next).map((pool) => {
+    const names = pool.servers().flatMap(({ name, state }) => (state === "removing" ? [] : [name]));
+    const fate = { remove: [], release: [], [dropped ?? pool.record.dropped?.servers ?? "remove"]: names };
+    return {
+      pool: pool.name,
+      change: "dropped" as const,
+      keys: [],
+      servers: names.length,
+      desired: 0,
+      create: 0,
+      ...fate,
+    };
+  });
+  return [...kept, ...leaving];
+}
+
+export function leavingPools({ pools }: FleetState, next: FleetConfig): PoolState[] {
+  return [...pools.values()].filter(({ name }) => !next.pools.has(name));
+}
+
+function changeOf(fleet: FleetState, config: Pool, now: number): PoolChange {
+  const old = fleet.current?.config.pools.get(config.name);
+  const pool = fleet.pools.get(config.name) ?? new PoolState(fleet, config);
+  const differs = (key: string) => JSON.stringify(old?.written[key]) !== JSON.stringify(config.written[key]);
+  const keys = old ? Object.keys({ ...old.written, ...config.written }).filter(differs) : [];
+  const surveyed = survey(pool, now, config, { ...pool.facts(now), agreed: agreementAt(config, now) });
+  const acting = config.lock || pool.isPaused(now) || pool.record.foreign > 0 ? undefined : surveyed;
+  return {
+    pool: config.name,
+    change: (!old && "added") || (keys.length > 0 ? "changed" : "unchanged"),
+    keys,
+    servers: pool.servers().filter(({ state }) => state !== "removing").length,
+    desired: surveyed?.target.desired ?? null,
+    create: acting?.create ?? 0,
+    remove: acting && !config.deleteLock ? acting.surplus().remove.map(({ record }) => record.name) : [],
+    release: [],
+  };
+}
+
+/** Why the revision cannot be applied without stranding servers, or removing them unasked. */
+export function obstaclesTo(fleet: FleetState, next: FleetConfig, dropped: Dropped | undefined): string[] {
+  return [...fleet.pools.values()].flatMap((pool) => {
+    if (pool.isEmpty()) return [];
+    const has = `${pool.name} has ${plural(pool.servers().length + pool.unconfirmed(), "server")}`;
+    const config = next.pools.get(pool.name);
+    if (config) {
+      if (config.provider && accountOf(config.provider.config) === pool.account?.key) return [];
+      return `${has} that another provider, region, endpoint or secret name would strand; scale it to 0 first, or give the new pool another name and drop this one`;
+    }
+    if (!dropped) {
+      if (pool.record.dropped) return [];
+      return `${has} and is not in the file; say what becomes of them with dropped=remove or dropped=release`;
+    }
+    const lock = forbiddingLock(pool.config, dropped) ?? forbiddingLock(next.locks, dropped);
+    return lock ? `${has}, and ${lock} forbids dropping it; lift that in a revision that keeps the pool` : [];
+  });
+}
+
+function forbiddingLock({ lock, deleteLock, notUse }: Locks, dropped: Dropped): string | undefined {
+  if (lock) return "lock";
+  if (notUse) return "not_use";
+  return deleteLock && dropped === "remove" ? "delete_lock" : undefined;
+}
+
+export function warningsOf({ ports, pools }: FleetState, next: FleetConfig, now: number): string[] {
+  const warnings = new Set<string>();
+  for (const pool of next.pools.values()) {
+    for (const secret of pool.provider ? requiredSecrets(pool.provider.config) : []) {
+      if (ports.secret(secret)) continue;
+      warnings.add(
+        `the controller has no secret ${secret}, so nothing scales on ${pool.provider?.name} until it is set`,
+      );
+    }
+    for (const rule of pool.leftAlone ? [] : pool.rules) {
+      const waits = waitsOf(rule, pool);
+      if (waits)
+        warnings.add(
+          `${pool.name}: ${rule.label} is ${rule.mode}, and waits for ${waits === "request" ? "a request" : waits}`,
+        );
+    }
+    if (pools.get(pool.name)?.isPaused(now)) warnings.add(`${pool.name} is paused, and stays so`);
+  }
+  return [...warnings];
+}

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { section } from "../../config/fields.ts";
+import { Ask, admit, Ending, effectOf, endOf } from "../../policy/admission.ts";
+import { refersTo } from "../../policy/facts.ts";
+import { Fault } from "../../text/fault.ts";
+import { quote } from "../../text/words.ts";
+import { LONGEST_DURATION_MS } from "../../time/duration.ts";
+import { NEVER } from "../../time/units.ts";
+import { followCount } from "../pass/review.ts";
+import type { PoolState } from "../pool.ts";
+import { endRequest, putRequest } from "../requests.ts";
+import type { RequestRecord } from "../store/records.ts";
+import type { RequestAnswer } from "../views.ts";
+import { onPool, type PoolInput, Refusal } from "./refusal.ts";
+import { statusOf, viewOfRequest } from "./status.ts";
+
+export const MOST_OPEN_REQUESTS = 100;
+
+type OneRequest = PoolInput & { id: string };
+
+export const request = onPool(Ask, (pool, ask, input: PoolInput & { idempotencyKey?: string }, now) => {
+  const { actor, idempotencyKey: key } = input;
+  const idempotency = key ? { key, body: canonical(input.body) } : undefined;
+  const earlier = key ? pool.requests().find((other) => other.idempotency?.key === key) : undefined;
+  if (earlier) {
+    if (earlier.idempotency?.body === idempotency?.body) return answerFor(pool, earlier, now);
+    return new Refusal("invalid", `the Idempotency-Key ${quote(key ?? "")} was used for a different request`);
+  }
+
+  const obstacle = obstacleTo(pool, now);
+  if (obstacle) return new Refusal("conflict", `${pool.name} takes no requests: ${obstacle}`);
+  const admitted = admit(pool.config, pool.facts(now), ask, `r-${pool.fleet.randomId(8)}`, now);
+  if (admitted instanceof Fault) return new Refusal("invalid", admitted.cause);
+
+  const record = { ...admitted, actor, idempotency, sequence: (pool.requests().at(-1)?.sequence ?? 0) + 1 };
+  const { zone } = pool.config;
+  const start = record.from > now ? ` from ${zone.format(record.from)}` : "";
+  const asked = `${record.def?.text ?? record.rule?.label}${start} until ${zone.format(record.until)}`;
+  putRequest(pool, record);
+  pool.event(
+    "request",
+    `request ${record.id} asks for ${asked}${ask.reason ? `: ${quote(ask.reason)}` : ""}`,
+    actor,
+  );
+  followCount(pool, now);
+  return answerFor(pool, record, now);
+});
+
+export const cancel = onPool(z.unknown(), (pool, _, { id, actor }: OneRequest, now) => {
+  const record = findRequest(pool, id, now);
+  if (record instanceof Refusal) return record;
+  endRequest(pool, record, now);
+  pool.event("cancelled", `request ${id} was cancelled`, actor);
+  followCount(pool, now);
+  return statusOf(pool, now);
+});
+
+export const Extension = section(Ending);
+
+export const extend = onPool(Extension, (pool, extension, { id, actor }: OneRequest, now) => {
+  const record = findRequest(pool, id, now);
+  if (record instanceof Refusal) return record;
+  const { zone, rules } = pool.config;
+  // A duration adds to the end; a time of day means the next one from now.
+  const asked = endOf(
+    extension,
+    zone,
+    typeof extension.expire === "number" ? record.until : Math.max(now, record.from),
+    now,
+  );
+  if (asked === undefined)
+    return new Refusal("invalid", "give expire, a duration to add, or to, the new end");
+  if (asked instanceof Fault) return new Refusal("invalid", asked.cause);
+  const until = Math.min(asked, rules.find((rule) => refersTo(record.rule, rule))?.expiresAt ?? NEVER);
+  if (until <= record.until)
+    return new Refusal("invalid", `it already lasts until ${zone.format(record.until)}`);
+  if (until - Math.max(now, record.from) > LONGEST_DURATION_MS)
+    return new Refusal("invalid", "it can last 366 days at most");
+  putRequest(pool, { ...record, until });
+  pool.event("extended", `request ${id} now lasts until ${zone.format(until)}`, actor);
+  return answerFor(pool, { ...record, until }, now);
+});
+
+function obstacleTo(pool: PoolState, now: number): string | undefined {
+  if (pool.record.dropped) return "it has been dropped from the fleet file";
+  if (pool.config.lock) return "lock is set";
+  if (pool.openRequests(now).length < MOST_OPEN_REQUESTS) return pool.config.leftAlone;
+  return `it has ${MOST_OPEN_REQUESTS} open ones, which is the limit; cancel some`;
+}
+
+function findRequest(pool: PoolState, id: string, now: number): RequestRecord | Refusal {
+  const record = pool.openRequests(now).find((open) => open.id === id);
+  return (
+    record ?? new Refusal("not-found", `${pool.name} has no open request ${quote(id)}; it may have ended`)
+  );
+}
+
+function answerFor(pool: PoolState, record: RequestRecord, now: number): RequestAnswer {
+  const effect = effectOf(pool.config, pool.facts(now), record, now);
+  if (record.until <= now) effect.notes.push("this request has already ended");
+  if (pool.isPaused(now)) effect.notes.push("the pool is paused, so nothing changes until it resumes");
+  if (pool.config.deleteLock)
+    effect.notes.push("delete_lock is set, so no server is removed, now or afterwards");
+  return { ...viewOfRequest(record), ...effect, pool: pool.name, time_zone: pool.config.zone.name };
+}
+
+/** The same for two bodies that differ only in the order of their keys. */
+function canonical(body: unknown): string {
+  return JSON.stringify(body, Object.keys(body ?? {}).sort());
+}

@@ -1,0 +1,41 @@
+import { type Locks, type Pool, RANK, type Rule } from "../config/model.ts";
+import { MINUTE, NEVER, SECOND } from "../time/units.ts";
+import { singleWindow } from "../time/window.ts";
+import { UTC } from "../time/zone.ts";
+import type { PoolRecord } from "./store/records.ts";
+
+const NONE: Rule = {
+  slot: "default",
+  label: "dropping the pool from the fleet file",
+  key: "dropped",
+  def: { kind: "count", amount: 0, text: "0" },
+  mode: "auto",
+  rank: RANK.always,
+  window: singleWindow(-NEVER, NEVER),
+  when: "",
+  zone: UTC,
+  expiresAt: NEVER,
+  lastsMs: 0,
+};
+
+/** A pool that has left the file lives on with a count of 0, so that its servers leave by the usual safe path. */
+export function droppedPool(
+  name: string,
+  { provider }: NonNullable<PoolRecord["dropped"]>,
+  locks: Locks,
+): Pool {
+  return {
+    ...locks,
+    name,
+    title: name,
+    zone: UTC,
+    rules: [NONE],
+    disabledRules: [],
+    leftAlone: locks.notUse ? "defaults is marked not_use" : undefined,
+    replaceUnhealthy: false,
+    runningTimeoutMs: 10 * MINUTE,
+    runningWaitMs: 5 * SECOND,
+    provider,
+    written: {},
+  };
+}

@@ -1,0 +1,126 @@
+import { formatFinding } from "../config/finding.ts";
+import type { FleetConfig, Pool } from "../config/model.ts";
+import { accountOf } from "../config/provider.ts";
+import { readFleet } from "../config/read-fleet.ts";
+import { sourceOf } from "../config/source.ts";
+import { iso, SECOND } from "../time/units.ts";
+import { Account } from "./account.ts";
+import { droppedPool } from "./dropped.ts";
+import { PoolState } from "./pool.ts";
+import type { Ports } from "./ports.ts";
+import type { FleetRecord } from "./store/records.ts";
+import { ALL, type Revision, Store } from "./store/store.ts";
+
+const ID_EPOCH = Date.UTC(2020, 0);
+
+/** One fleet in memory: its current revision, its pools and the cloud accounts that they live in. */
+export class FleetState {
+  readonly ports: Ports;
+  readonly store: Store;
+  readonly pools = new Map<string, PoolState>();
+  readonly accounts = new Map<string, Account>();
+  /** Undefined until a file is first applied. */
+  current?: { revision: Revision; config: FleetConfig };
+  #ticks = 0;
+
+  constructor(ports: Ports) {
+    this.ports = ports;
+    this.store = new Store(ports.sql);
+    const revision = this.store.latestRevision();
+    if (!revision) return;
+    const stored = readFleet(sourceOf(`revision ${revision.number}`, JSON.parse(revision.document)), {});
+    if (!stored.ok) throw new Error(stored.errors.map(formatFinding).join("\n"));
+    this.switchTo(revision, stored.fleet);
+  }
+
+  get name(): string {
+    return this.current?.config.name ?? "";
+  }
+
+  get record(): Readonly<FleetRecord> | undefined {
+    return this.store.fleet.in(ALL).get("fleet");
+  }
+
+  get owner(): string {
+    return this.record?.owner ?? "";
+  }
+
+  update(record: FleetRecord): void {
+    this.store.fleet.put(ALL, "fleet", record);
+  }
+
+  /** Makes a stored revision the current one. Pools and accounts keep their identity, as calls may be in flight. */
+  switchTo(revision: Revision, config: FleetConfig): void {
+    this.current = { revision, config };
+    const configs = new Map<string, Pool>(config.pools);
+    for (const [name, { dropped }] of this.store.pools.in(ALL)) {
+      if (dropped) configs.set(name, droppedPool(name, dropped, config.locks));
+    }
+    const before = new Map(this.pools);
+    this.pools.clear();
+    for (const [name, poolConfig] of configs) {
+      const pool = before.get(name) ?? new PoolState(this, poolConfig);
+      pool.config = poolConfig;
+      pool.touch();
+      this.pools.set(name, pool);
+      this.#move(pool, this.#accountFor(poolConfig));
+    }
+    for (const [name, pool] of before) if (!configs.has(name)) this.#move(pool, undefined);
+  }
+
+  /** Forgets a dropped pool whose last server has left. */
+  retire(pool: PoolState): void {
+    this.store.pools.delete(ALL, pool.name);
+    this.pools.delete(pool.name);
+    this.#move(pool, undefined);
+  }
+
+  tick(): number {
+    return ++this.#ticks;
+  }
+
+  randomId(length: number): string {
+    return Array.from({ length }, () => Math.floor(this.ports.random() * 36).toString(36)).join("");
+  }
+
+  /** Starts with the time, so that no id comes round again, even after a restore from a backup. */
+  timedId(now: number): string {
+    return Math.floor((now - ID_EPOCH) / SECOND).toString(36) + this.randomId(5);
+  }
+
+  event({
+    pool,
+    kind,
+    message,
+    actor,
+  }: {
+    pool?: string;
+    kind: string;
+    message: string;
+    actor?: string;
+  }): void {
+    const at = this.ports.clock.now();
+    this.store.addEvent({ at, pool: pool ?? null, kind, actor: actor ?? null, message });
+    this.ports.log({ at: iso(at), fleet: this.name || undefined, pool, kind, actor, message });
+  }
+
+  #accountFor({ provider }: Pool): Account | undefined {
+    if (!provider) return undefined;
+    const key = accountOf(provider.config);
+    const account = this.accounts.get(key) ?? new Account(provider.config, this.store, this.ports);
+    this.accounts.set(key, account);
+    account.name = provider.name;
+    account.concurrency = provider.config.concurrency;
+    return account;
+  }
+
+  #move(pool: PoolState, account: Account | undefined): void {
+    const old = pool.account;
+    if (old === account) return;
+    for (const pools of old ? [old.pools, old.queue, old.awaitingListing] : []) pools.delete(pool);
+    if (old?.pools.size === 0) this.accounts.delete(old.key);
+    account?.pools.add(pool);
+    pool.account = account;
+    pool.view = undefined;
+  }
+}

@@ -1,0 +1,138 @@
+import { OWNERSHIP } from "../../providers/labels.ts";
+import type { CloudServer, Failure } from "../../providers/provider.ts";
+import { CALL_TIMEOUT_MS } from "../account.ts";
+import { backOff } from "../backoff.ts";
+import type { PoolState } from "../pool.ts";
+import { namesOf } from "../problems.ts";
+import type { IntentRecord } from "../store/records.ts";
+import { type Call, call, type Turn } from "./call.ts";
+import { observe } from "./life.ts";
+import { hasRecentInventory } from "./listing.ts";
+import { forgetLookups, resolvedFor } from "./lookups.ts";
+
+const SENDS_PER_INTENT = 4;
+
+/** Creates what the pool lacks, within max. */
+export function create(turn: Turn): Call | undefined {
+  const { pool, account, surveyed, now } = turn;
+  const { spec } = pool.config;
+  const { createBackoff, bootBackoff } = pool.record;
+  if (!surveyed?.create || !spec || !pool.mayChange(now) || !hasRecentInventory(account, now))
+    return undefined;
+  if (!pool.hasReached(createBackoff?.until, now) || !pool.hasReached(bootBackoff?.until, now))
+    return undefined;
+  // After a failure, one call at a time finds out whether the cause has passed.
+  if (createBackoff && [...pool.busy.values()].includes("create")) return undefined;
+  const resolved = resolvedFor(pool);
+  if (!resolved) return undefined;
+
+  const id = pool.fleet.timedId(now);
+  const launch = {
+    key: `${pool.fleet.owner}-${id}`,
+    name: `${pool.name}-${id}`,
+    count: Math.min(surveyed.create, account.provider.traits.batch.create),
+    spec,
+    resolved,
+    labels: { ...pool.labels, [OWNERSHIP.intent]: id },
+  };
+  return send(turn, { id, launch, sentAt: now, sendsLeft: SENDS_PER_INTENT, lookedFor: false });
+}
+
+/**
+ * Settles a create whose outcome is unknown: look for its servers; if they are still wanted, send the very same
+ * call again; and believe an absence only once the cloud has had time to show them.
+ */
+export function settleIntents(turn: Turn): Call | undefined {
+  const { pool, account, now } = turn;
+  for (const intent of pool.intents()) {
+    if (pool.busy.has(intent.id) || !pool.hasReached(intent.backoff?.until, now)) continue;
+    const visibleAt = intent.sentAt + CALL_TIMEOUT_MS + account.provider.traits.visibilityMs;
+    const isVisible = pool.hasReached(visibleAt, now);
+    if (isVisible || !intent.lookedFor) return lookFor(turn, intent, isVisible);
+    if (intent.sendsLeft > 0 && isStillWanted(turn)) return send(turn, intent);
+  }
+  return undefined;
+}
+
+/** Closes the intents whose servers have all been seen, such as in a listing. */
+export function closeFulfilledIntents(pool: PoolState): void {
+  const idle = pool.intents().filter(({ id }) => !pool.busy.has(id));
+  const records = idle.length > 0 ? [...pool.fleet.store.servers.in(pool.name).values()] : [];
+  for (const intent of idle) {
+    const made = records.filter((server) => server.intent === intent.id);
+    if (made.length >= intent.launch.count) close(pool, intent, made);
+  }
+}
+
+function isStillWanted({ pool, surveyed, now }: Turn): boolean {
+  if (!surveyed || !pool.mayChange(now)) return false;
+  return surveyed.missing >= 0 && surveyed.servers.length + surveyed.unconfirmed <= surveyed.target.max;
+}
+
+function send({ pool, account, now: sentAt }: Turn, previous: IntentRecord): Call {
+  const intent = { ...previous, sentAt, sendsLeft: previous.sendsLeft - 1, lookedFor: false };
+  const isFirstSend = previous.sendsLeft === SENDS_PER_INTENT;
+  return call({
+    kind: "create",
+    holds: [intent.id],
+    before: () => put(pool, intent),
+    send: () => account.provider.create(intent.launch),
+    succeeded(servers, now) {
+      record(pool, servers, sentAt, now);
+      close(pool, intent, servers);
+    },
+    failed(failure, now) {
+      if (failure.kind === "unknown")
+        put(pool, { ...intent, backoff: backOff(intent.backoff, failure, now) });
+      else if (isFirstSend) pool.fleet.store.intents.delete(pool.name, intent.id);
+      // A refusal speaks for this send alone. An earlier one may still have worked.
+      else put(pool, { ...previous, sendsLeft: failure.kind === "throttled" ? previous.sendsLeft : 0 });
+      if (failure.kind !== "throttled") holdBack(pool, failure, now);
+    },
+  });
+}
+
+function lookFor({ pool, account, now: askedAt }: Turn, intent: IntentRecord, isVisible: boolean): Call {
+  return call({
+    kind: "read",
+    holds: [intent.id],
+    send: () => account.provider.find(intent.launch),
+    succeeded(servers, now) {
+      record(pool, servers, askedAt, now);
+      if (isVisible || servers.length >= intent.launch.count) close(pool, intent, servers);
+      else put(pool, { ...intent, lookedFor: true });
+    },
+    failed(failure, now) {
+      if (failure.kind !== "throttled")
+        put(pool, { ...intent, backoff: backOff(intent.backoff, failure, now) });
+    },
+  });
+}
+
+/** A listing may have overtaken this answer, and then knows better. */
+function record(pool: PoolState, servers: CloudServer[], askedAt: number, now: number): void {
+  for (const seen of servers) {
+    const known = pool.server(seen.id);
+    if (!known) observe(pool, seen, askedAt, now);
+    else if (known.state === "booting" && seen.actions) pool.putServer({ ...known, actions: seen.actions });
+  }
+}
+
+function close(pool: PoolState, { id, launch }: IntentRecord, servers: readonly { name: string }[]): void {
+  pool.fleet.store.intents.delete(pool.name, id);
+  if (servers.length === 0) {
+    pool.event("not-created", `the create call for ${launch.name} is confirmed to have made nothing`);
+    return;
+  }
+  pool.update({ createBackoff: undefined });
+  pool.event("created", `created ${namesOf(servers)}`);
+}
+
+function holdBack(pool: PoolState, failure: Failure, now: number): void {
+  pool.update({ createBackoff: backOff(pool.record.createBackoff, failure, now) });
+  if (failure.kind === "invalid") forgetLookups(pool);
+}
+
+function put(pool: PoolState, intent: IntentRecord): void {
+  pool.fleet.store.intents.put(pool.name, intent.id, intent);
+}

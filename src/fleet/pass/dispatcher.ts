@@ -1,0 +1,173 @@
+import { messageOf } from "../../text/words.ts";
+import { MINUTE, NEVER, SECOND } from "../../time/units.ts";
+import type { Account } from "../account.ts";
+import type { FleetState } from "../fleet.ts";
+import type { PoolState } from "../pool.ts";
+import { survey } from "../survey.ts";
+import type { Call, Turn } from "./call.ts";
+import { create, settleIntents } from "./creation.ts";
+import { confirmMissing } from "./inventory.ts";
+import { isListingUrgent, listingDueAt, nextPage } from "./listing.ts";
+import { lookUp } from "./lookups.ts";
+import { remove } from "./removal.ts";
+import { review } from "./review.ts";
+import { checkActions, watch } from "./watch.ts";
+
+/** What a pool can do with its turn, most urgent first. */
+const STEPS: ((turn: Turn) => Call | undefined)[] = [
+  settleIntents,
+  create,
+  confirmMissing,
+  remove,
+  checkActions,
+  lookUp,
+  watch,
+];
+
+const POOL_HALT_MS = MINUTE;
+const ACCOUNT_HALT_MS = 10 * SECOND;
+
+type Next = { call: Call; pool?: PoolState } | { waitUntil: number };
+
+/** Shares each account's connections and rate budget among its pools, and records what the calls bring. */
+export class Dispatcher {
+  inFlight = 0;
+  readonly #fleet: FleetState;
+  readonly #onAnswer: () => void;
+
+  constructor(fleet: FleetState, onAnswer: () => void) {
+    this.#fleet = fleet;
+    this.#onAnswer = onAnswer;
+  }
+
+  /** Starts up to `allowance` calls. `dueAt` is when there is next something to do, unless a call answers first. */
+  dispatch(now: number, allowance: number): { started: number; dueAt: number } {
+    const { pools, accounts, store, ports } = this.#fleet;
+    for (const pool of [...pools.values()].filter(({ dueAt }) => dueAt <= now)) {
+      if (pool.halt && now < pool.halt.until) pool.dueAt = pool.halt.until;
+      else {
+        pool.halt = undefined;
+        pool.account?.queue.add(pool);
+        this.#guard(pool, now, () => store.transaction(() => review(pool, now)));
+      }
+    }
+
+    // Each account has its own share of the connections, so one that hangs holds up no other.
+    const share = Math.max(1, Math.floor(ports.limits.connections / accounts.size));
+    let started = 0;
+    let dueAt = NEVER;
+    const active = new Set(
+      [...accounts.values()].filter(({ missingSecrets }) => missingSecrets.length === 0),
+    );
+    // Accounts take turns: one that has sent a call goes to the back of the set.
+    for (const account of active) {
+      if (started >= allowance) break;
+      active.delete(account);
+      if (account.inFlight >= Math.min(account.concurrency, share)) continue;
+      const next = this.#next(account, now);
+      if ("waitUntil" in next) dueAt = Math.min(dueAt, next.waitUntil);
+      else {
+        this.#start(account, next.call, next.pool, now);
+        started++;
+        active.add(account);
+      }
+    }
+    for (const pool of pools.values()) dueAt = Math.min(dueAt, pool.dueAt);
+    return { started, dueAt };
+  }
+
+  #next(account: Account, now: number): Next {
+    const listAt = Math.max(listingDueAt(account), account.readyAt("read"));
+    if (listAt <= now && isListingUrgent(account, now)) return { call: nextPage(this.#fleet, account, now) };
+
+    // Where not even a read may be sent, nothing may; there is no point in planning.
+    let waitUntil = account.queue.size > 0 && account.readyAt("read") > now ? account.readyAt("read") : NEVER;
+    for (const pool of waitUntil === NEVER ? account.queue : []) {
+      const call = pool.halt ? undefined : this.#guard(pool, now, () => plan(pool, account, now));
+      if (call && account.readyAt(call.kind) > now) {
+        waitUntil = Math.min(waitUntil, account.readyAt(call.kind));
+        continue;
+      }
+      account.queue.delete(pool);
+      if (!call) continue;
+      account.queue.add(pool);
+      return { call, pool };
+    }
+
+    // Planning may have asked for a listing.
+    const askedAt = Math.max(listingDueAt(account), account.readyAt("read"));
+    if (askedAt <= now) return { call: nextPage(this.#fleet, account, now) };
+    return { waitUntil: Math.min(waitUntil, askedAt) };
+  }
+
+  #start(account: Account, call: Call, pool: PoolState | undefined, now: number): void {
+    const { store, ports } = this.#fleet;
+    const halt = (error: unknown) => this.#halt(pool ?? account, error, ports.clock.now());
+    try {
+      store.transaction(() => call.before?.());
+    } catch (error) {
+      halt(error);
+      return;
+    }
+    account.spend(call.kind, now);
+    account.inFlight++;
+    this.inFlight++;
+    for (const id of call.holds ?? []) pool?.busy.set(id, call.kind);
+
+    call
+      .send()
+      .catch((error) => ({ kind: "unknown", message: messageOf(error) }) as const)
+      .then((outcome) => {
+        // No await from here on: the holds lift in the same instant as the outcome is stored.
+        account.inFlight--;
+        this.inFlight--;
+        for (const id of call.holds ?? []) pool?.busy.delete(id);
+        call.after?.();
+        pool?.touch();
+        const at = ports.clock.now();
+        const safe =
+          outcome.kind === "ok" ? outcome : { ...outcome, message: account.redact(outcome.message) };
+        store.transaction(() => {
+          account.pace(call.kind, safe, at);
+          if (safe.kind === "ok") call.succeeded(safe.value, at);
+          else call.failed(safe, at);
+        });
+      })
+      .catch(halt)
+      .then(this.#onAnswer);
+  }
+
+  #guard<Result>(pool: PoolState, now: number, work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#halt(pool, error, now);
+      return undefined;
+    }
+  }
+
+  /** A fault of our own stops one pool, or one account's calls, for a while. The rest go on. */
+  #halt(subject: PoolState | Account, error: unknown, now: number): void {
+    const account = "provider" in subject ? subject : subject.account;
+    const message = account?.redact(messageOf(error)) ?? messageOf(error);
+    this.#fleet.ports.log({ level: "error", fleet: this.#fleet.name, in: subject.name, message });
+    if ("provider" in subject) {
+      subject.haltedUntil = now + ACCOUNT_HALT_MS;
+      subject.listing = undefined;
+      // What the listing showed may not have been stored, so it cannot vouch for a removal.
+      for (const pool of subject.pools) pool.view = undefined;
+    } else {
+      subject.halt = { until: now + POOL_HALT_MS, message };
+      subject.dueAt = subject.halt.until;
+    }
+  }
+}
+
+function plan(pool: PoolState, account: Account, now: number): Call | undefined {
+  const turn = { pool, account, surveyed: survey(pool, now), now };
+  for (const step of STEPS) {
+    const call = step(turn);
+    if (call) return call;
+  }
+  return undefined;
+}

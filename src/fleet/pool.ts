@@ -1,0 +1,134 @@
+import type { Pool } from "../config/model.ts";
+import type { Facts } from "../policy/facts.ts";
+import { OWNERSHIP } from "../providers/labels.ts";
+import type { CloudServer } from "../providers/provider.ts";
+import type { Account } from "./account.ts";
+import type { FleetState } from "./fleet.ts";
+import type { IntentRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
+import { ALL } from "./store/store.ts";
+
+export const NEW_POOL: PoolRecord = { desired: null, owed: 0, verdicts: [], foreign: 0, announced: [] };
+
+/** What the latest listing showed of a pool. It lives in memory only, so a restart always lists before removing. */
+export interface View {
+  startedAt: number;
+  /** Orders its start against the count's last fall; a clock can stand still between two events. */
+  tick: number;
+  complete: boolean;
+  servers: Map<string, CloudServer>;
+}
+
+/** One pool: its config, its stored records, and what the running pass knows about it. */
+export class PoolState {
+  readonly fleet: FleetState;
+  config: Pool;
+  account?: Account;
+
+  /** When it next needs a review. */
+  dueAt = 0;
+  view?: View;
+  fellAtTick = 0;
+  /** Servers and intents that a call in flight is about. */
+  readonly busy = new Map<string, "read" | "create" | "remove" | "release">();
+  /** Servers that the last listing lacked, to ask about by id. */
+  readonly missing = new Set<string>();
+  /** Booting servers whose actions are due a check. */
+  readonly unchecked = new Set<string>();
+  /** A fault of our own has stopped this pool for a while. */
+  halt?: { until: number; message: string };
+
+  constructor(fleet: FleetState, config: Pool) {
+    this.fleet = fleet;
+    this.config = config;
+  }
+
+  get name(): string {
+    return this.config.name;
+  }
+
+  get record(): Readonly<PoolRecord> {
+    return this.fleet.store.pools.in(ALL).get(this.name) ?? NEW_POOL;
+  }
+
+  update(change: Partial<PoolRecord>): void {
+    this.fleet.store.pools.put(ALL, this.name, { ...this.record, ...change });
+  }
+
+  get labels(): Record<string, string> {
+    return {
+      [OWNERSHIP.owner]: this.fleet.owner,
+      [OWNERSHIP.fleet]: this.fleet.name,
+      [OWNERSHIP.pool]: this.name,
+    };
+  }
+
+  server(id: string): Readonly<ServerRecord> | undefined {
+    return this.fleet.store.servers.in(this.name).get(id);
+  }
+
+  servers(): Readonly<ServerRecord>[] {
+    return [...this.fleet.store.servers.in(this.name).values()].filter(({ state }) => state !== "gone");
+  }
+
+  putServer(server: ServerRecord): void {
+    this.fleet.store.servers.put(this.name, server.id, server);
+  }
+
+  intents(): Readonly<IntentRecord>[] {
+    return [...this.fleet.store.intents.in(this.name).values()];
+  }
+
+  /** Servers that a create call may have made, and that we have not seen. */
+  unconfirmed(): number {
+    const open = new Map(this.intents().map(({ id, launch }) => [id, launch.count]));
+    for (const { intent = "" } of open.size > 0 ? this.servers() : []) {
+      if (open.has(intent)) open.set(intent, (open.get(intent) ?? 0) - 1);
+    }
+    return [...open.values()].reduce((sum, unseen) => sum + Math.max(0, unseen), 0);
+  }
+
+  isEmpty(): boolean {
+    return this.servers().length === 0 && this.intents().length === 0;
+  }
+
+  /** Oldest first, ended ones included. */
+  requests(): Readonly<RequestRecord>[] {
+    return [...this.fleet.store.requests.in(this.name).values()].sort((a, b) => a.sequence - b.sequence);
+  }
+
+  openRequests(now: number): Readonly<RequestRecord>[] {
+    return this.requests().filter(({ ended, until }) => !ended && now < until);
+  }
+
+  facts(now: number): Facts {
+    const { verdicts, agreed, bootMs } = this.record;
+    return { requests: this.openRequests(now), verdicts, agreed, bootMs };
+  }
+
+  isPaused(now: number): boolean {
+    const { pause } = this.record;
+    return pause !== undefined && (pause.until === undefined || now < pause.until);
+  }
+
+  /** Whether anything in the cloud may be changed for this pool. Every changing call asks just before it is sent. */
+  mayChange(now: number): boolean {
+    const { lock, leftAlone } = this.config;
+    return !lock && !leftAlone && !this.isPaused(now) && this.record.foreign === 0;
+  }
+
+  /** Asks for a review at once. */
+  touch(): void {
+    this.dueAt = 0;
+  }
+
+  /** Whether `at` has come. If not, the pool is reviewed again when it does. */
+  hasReached(at: number | undefined, now: number): boolean {
+    if (at === undefined || at <= now) return true;
+    this.dueAt = Math.min(this.dueAt, at);
+    return false;
+  }
+
+  event(kind: string, message: string, actor?: string): void {
+    this.fleet.event({ pool: this.name, kind, message, actor });
+  }
+}

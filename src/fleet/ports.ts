@@ -1,0 +1,37 @@
+import type { Connect } from "../providers/connect.ts";
+import type { Fetch } from "../providers/provider.ts";
+
+/** Everything outside the engine. The same engine runs in workerd and in a seeded simulation. */
+export interface Ports {
+  sql: Sql;
+  clock: Clock;
+  /** From 0 up to, but not including, 1. */
+  random(): number;
+  fetch: Fetch;
+  connect: Connect;
+  secret(name: string): string | undefined;
+  /** Sets the fleet's one alarm, in place of any earlier one; `NEVER` clears it. */
+  setAlarm(at: number): void;
+  /** Tells the watchdog of a new fleet. */
+  register(fleet: string): Promise<void>;
+  log(entry: Record<string, unknown>): void;
+  limits: {
+    callsPerPass: number;
+    /** Calls in flight, over all providers. */
+    connections: number;
+  };
+}
+
+export type SqlValue = string | number | null;
+
+export interface Sql {
+  run<Row = Record<string, SqlValue>>(query: string, ...parameters: SqlValue[]): Row[];
+  /** Commits what `work` wrote, or none of it if `work` throws. */
+  transaction<Result>(work: () => Result): Result;
+}
+
+export interface Clock {
+  now(): number;
+  /** Runs `action` after a delay, and returns a function that calls it off. */
+  after(ms: number, action: () => void): () => void;
+}

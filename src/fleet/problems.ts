@@ -1,0 +1,124 @@
+import { OWNERSHIP } from "../providers/labels.ts";
+import { plural } from "../text/words.ts";
+import type { Backoff } from "./backoff.ts";
+import { lookupsOf } from "./pass/lookups.ts";
+import type { PoolState } from "./pool.ts";
+import type { Survey } from "./survey.ts";
+
+export interface Problem {
+  /** Stays the same while the problem lasts, whatever its message. */
+  code: string;
+  message: string;
+  /** The pool will not reach its count until a person acts. */
+  stuck: boolean;
+}
+
+type Found = Problem | false | undefined;
+
+/** Everything that is wrong with a pool, derived from its records. */
+export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: number): Problem[] {
+  const { foreign } = pool.record;
+  const unhealthy = pool.servers().filter(({ state }) => state === "unhealthy");
+  const found: Found[] = [
+    pool.halt &&
+      problem("internal", `stopped by a fault in tidescale, and retried each minute: ${pool.halt.message}`),
+    ...accountProblems(pool),
+    foreign > 0 &&
+      stuck(
+        "foreign",
+        `${plural(foreign, "server")} with this pool's labels ${foreign === 1 ? "has" : "have"} another owner, from lost state or a second installation, so nothing is created or removed. To adopt them, set their ${OWNERSHIP.owner} label to ${pool.fleet.owner}`,
+      ),
+    unhealthy.length > 0 &&
+      problem("unhealthy", `no longer running, and may hold data: ${namesOf(unhealthy)}`),
+    ...(surveyed ? [...growthProblems(pool, surveyed, now), ...shrinkProblems(pool, surveyed)] : []),
+  ];
+  return found.filter((entry) => !!entry);
+}
+
+function accountProblems({ account }: PoolState): Found[] {
+  if (!account) return [];
+  const { listBackoff, throttle } = account.record;
+  const secrets = account.missingSecrets.join(" and ");
+  return [
+    secrets !== "" &&
+      stuck("secret", `the controller has no secret ${secrets}, which provider ${account.name} needs`),
+    listBackoff && failing("list", `cannot list the servers of ${account.name}`, listBackoff),
+    throttle &&
+      throttle.strikes > 1 &&
+      failing("throttled", `${account.name} is limiting our calls`, throttle),
+  ];
+}
+
+function growthProblems(pool: PoolState, { missing, create, servers, target }: Survey, now: number): Found[] {
+  const { createBackoff, bootBackoff } = pool.record;
+  const lookup = lookupsOf(pool).find(({ record }) => record?.backoff && !record.id)?.record?.backoff;
+  const doubt = pool.intents().find(({ backoff }) => backoff)?.backoff;
+  const makesRoom =
+    servers.some(({ state }) => state === "removing" || state === "failed") && !pool.config.deleteLock;
+  return [
+    lookup && failing("lookup", "cannot create servers", lookup),
+    doubt &&
+      problem(
+        "unconfirmed",
+        `a create call has no known outcome, so its servers count as existing: ${doubt.message}`,
+      ),
+    createBackoff && !doubt && failing("create", "cannot create servers", createBackoff),
+    bootBackoff &&
+      bootBackoff.strikes > 1 &&
+      (missing > 0 || servers.some(({ state }) => state === "booting")) &&
+      problem(
+        "boot",
+        `new servers keep failing (${bootBackoff.message})${retryNote(pool, bootBackoff, now)}`,
+      ),
+    missing > create &&
+      !makesRoom &&
+      stuck(
+        "full",
+        `${missing - create} short: servers that do no work fill max ${target.max}; start or delete them`,
+      ),
+  ];
+}
+
+function shrinkProblems(pool: PoolState, surveyed: Survey): Found[] {
+  const { lock, deleteLock } = pool.config;
+  const { remove, spared } = surveyed.surplus();
+  const { max } = surveyed.target;
+  const excess = `${plural(remove.length + spared, "server")} too many${surveyed.servers.length > max ? `, above max ${max}` : ""}`;
+  if (remove.length + spared > 0 && (lock || deleteLock)) {
+    return [stuck("locked", `${excess}, but ${lock ? "lock" : "delete_lock"} forbids removing any`)];
+  }
+  const failure = remove.find(({ record }) => record.removal?.backoff)?.record;
+  const shielded = surveyed.servers.filter((server) => server.protected).map(({ record }) => record);
+  return [
+    spared > 0 &&
+      stuck("protected", `${excess}, but the cloud's delete protection is on for ${namesOf(shielded)}`),
+    failure?.removal?.backoff && failing("remove", `cannot remove ${failure.name}`, failure.removal.backoff),
+  ];
+}
+
+function retryNote({ config }: PoolState, { until }: Backoff, now: number): string {
+  return until > now ? `; the next try is at ${config.zone.format(until)}` : "";
+}
+
+export function namesOf(servers: readonly { name: string }[]): string {
+  const shown = servers.slice(0, 5).map(({ name }) => name);
+  return servers.length > shown.length
+    ? `${shown.join(", ")} and ${servers.length - shown.length} more`
+    : shown.join(", ");
+}
+
+function failing(code: string, what: string, { kind, message }: Backoff): Problem {
+  return {
+    code,
+    message: `${what}: ${message}`,
+    stuck: kind === "denied" || kind === "invalid" || kind === "quota",
+  };
+}
+
+function problem(code: string, message: string): Problem {
+  return { code, message, stuck: false };
+}
+
+function stuck(code: string, message: string): Problem {
+  return { code, message, stuck: true };
+}

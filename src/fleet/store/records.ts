@@ -1,0 +1,94 @@
+// What is stored. These shapes are a storage format: changing one other than by adding an optional field
+// takes a migration.
+import type { Pool } from "../../config/model.ts";
+import type { Agreement, Request, Verdict } from "../../policy/facts.ts";
+import type { ServerState } from "../../policy/plan.ts";
+import type { CloudServer, Launch } from "../../providers/provider.ts";
+import type { Backoff } from "../backoff.ts";
+
+export interface FleetRecord {
+  /** Tells our servers from those of another installation, or of one that lost its state. */
+  owner: string;
+  passFinishedAt: number;
+}
+
+export interface PoolRecord {
+  /** The count at the last review. */
+  desired: number | null;
+  /** How far the count has fallen without servers leaving for it. */
+  owed: number;
+  verdicts: readonly Verdict[];
+  agreed?: Agreement;
+  bootMs?: number;
+  pause?: { until?: number; actor: string; reason?: string };
+  createBackoff?: Backoff;
+  bootBackoff?: Backoff;
+  /** Servers with this fleet's and pool's labels but another owner. */
+  foreign: number;
+  /** The proposals and problems that already have an event. */
+  announced: string[];
+  /** Set once the pool has left the file, until its last server has too. */
+  dropped?: { servers: "remove" | "release"; provider: NonNullable<Pool["provider"]> };
+}
+
+export interface RequestRecord extends Request {
+  /** Orders requests made in the same millisecond. */
+  sequence: number;
+  actor: string;
+  /** Set once it is cancelled or has expired. It is then kept only to answer a repeat of its key. */
+  ended?: true;
+  idempotency?: { key: string; body: string };
+}
+
+export interface ServerRecord extends Pick<CloudServer, "id" | "name" | "status" | "createdAt" | "address"> {
+  /** A `gone` record is kept for a while, so that a lagging listing cannot bring the server back. */
+  state: ServerState | "gone";
+  /** When it entered that state. */
+  since: number;
+  intent?: string;
+  bootStartedAt: number;
+  hasRun: boolean;
+  /** It has been in a listing. */
+  listed: boolean;
+  actions: string[];
+  /** One of its actions failed, so even running does not make it ready. */
+  broken?: true;
+  /** The cloud shows delete protection. */
+  protected: boolean;
+  /** The cloud refused a delete as protected; it is tried again after this. */
+  protectedUntil?: number;
+  removal?: { attempts: number; batch?: number; backoff?: Backoff };
+}
+
+/** A create call, written before it is sent. While it is stored and not in flight, its outcome is unknown. */
+export interface IntentRecord {
+  id: string;
+  launch: Launch;
+  sentAt: number;
+  sendsLeft: number;
+  /** The cloud has been asked about it since it was last sent. */
+  lookedFor: boolean;
+  backoff?: Backoff;
+}
+
+export interface AccountRecord {
+  /** When the last complete listing of the whole fleet began. */
+  listedAt?: number;
+  listBackoff?: Backoff;
+  throttle?: Backoff;
+}
+
+export interface LookupRecord {
+  id?: string;
+  at: number;
+  backoff?: Backoff;
+}
+
+export interface EventRecord {
+  id: number;
+  at: number;
+  pool: string | null;
+  kind: string;
+  actor: string | null;
+  message: string;
+}

@@ -1,0 +1,74 @@
+import type { Pool } from "../config/model.ts";
+import { countAt } from "../policy/count.ts";
+import type { Facts } from "../policy/facts.ts";
+import { type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
+import { wantedSoon } from "../policy/timeline.ts";
+import type { PoolState } from "./pool.ts";
+import type { ServerRecord } from "./store/records.ts";
+
+export type SurveyedServer = PlannedServer & { record: Readonly<ServerRecord> };
+
+/** A pool's servers against its count, at one instant. */
+export interface Survey {
+  target: Target;
+  servers: SurveyedServer[];
+  unconfirmed: number;
+  /** How many it lacks, and how many of those fit under max. */
+  missing: number;
+  create: number;
+  /** What to remove, judging only by the servers that `counts` accepts. */
+  surplus(counts?: (server: SurveyedServer) => boolean): { remove: SurveyedServer[]; spared: number };
+}
+
+/** Undefined where the pool is left alone. `config` and `facts` can be those of a revision not yet applied. */
+export function survey(
+  pool: PoolState,
+  now: number,
+  config: Pool = pool.config,
+  facts: Facts = pool.facts(now),
+): Survey | undefined {
+  const { desired, max } = countAt(config, facts, now);
+  if (desired === null) return undefined;
+  const servers = pool.servers().map((record) => surveyed(pool, record, now));
+  const leaving = servers.filter(
+    ({ state, record }) => state === "removing" && record.state !== "removing",
+  ).length;
+  const target = {
+    desired,
+    max,
+    keep: servers.length > desired ? Math.min(max, wantedSoon(config, facts, now)) : desired,
+    owed: Math.max(0, owedAfter(pool, desired) - leaving),
+    replaceUnhealthy: config.replaceUnhealthy,
+  };
+  const unconfirmed = pool.unconfirmed();
+  const billing = pool.account?.provider.traits.billing;
+  return {
+    target,
+    servers,
+    unconfirmed,
+    ...shortfall(servers, unconfirmed, target),
+    surplus: (counts = () => true) =>
+      billing ? surplus(servers.filter(counts), target, billing, now) : { remove: [], spared: 0 },
+  };
+}
+
+/** The removals that are owed once the count has moved to `desired`. */
+export function owedAfter(pool: PoolState, desired: number): number {
+  const { owed, desired: before } = pool.record;
+  const present = pool.servers().filter(({ state }) => state !== "removing").length;
+  return Math.max(0, Math.min(owed + (before ?? desired) - desired, present - desired));
+}
+
+function surveyed(pool: PoolState, record: Readonly<ServerRecord>, now: number): SurveyedServer {
+  const call = pool.busy.get(record.id);
+  return {
+    record,
+    state: call === "remove" || call === "release" || record.state === "gone" ? "removing" : record.state,
+    createdAt: record.createdAt,
+    stopped: record.status === "stopped",
+    // Protection is against deleting; it does not keep a server from being released.
+    protected:
+      pool.record.dropped?.servers !== "release" && (record.protected || now < (record.protectedUntil ?? 0)),
+    removalAttempts: record.removal?.attempts ?? 0,
+  };
+}

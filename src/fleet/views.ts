@@ -1,0 +1,135 @@
+// What commands answer with. These schemas give the API's description and the client's types.
+import { z } from "zod";
+import { SERVER_STATES } from "../policy/plan.ts";
+
+const instant = z.iso.datetime();
+const count = z.int().min(0);
+const desired = count.nullable().describe("Null where the pool is left alone");
+
+export const Finding = z.object({
+  file: z.string(),
+  line: z.int(),
+  path: z.string(),
+  cause: z.string(),
+  example: z.string().optional(),
+});
+
+export const RequestView = z.object({
+  id: z.string(),
+  def: z.string().nullable(),
+  rule: z.string().nullable(),
+  from: instant,
+  until: instant,
+  reason: z.string().nullable(),
+  actor: z.string(),
+});
+
+export const RequestAnswer = RequestView.extend({
+  pool: z.string(),
+  time_zone: z.string(),
+  desired: desired.describe("The pool's count once the request starts"),
+  clamped: z.boolean().describe("Whether min or max changed the result"),
+  overrides: z.array(z.string()).describe("The rules that a fixed count sets aside"),
+  notes: z.array(z.string()),
+});
+
+export const ProposalView = z.object({
+  id: z.string(),
+  rule: z.string(),
+  desired: count.describe("The pool's count once approved"),
+  until: instant.nullable().describe("When it lapses, unanswered"),
+});
+
+export const PoolStatus = z.object({
+  fleet: z.string(),
+  pool: z.string(),
+  title: z.string(),
+  provider: z.string().nullable(),
+  time_zone: z.string(),
+  state: z
+    .enum(["steady", "scaling", "stuck", "paused", "locked", "left-alone"])
+    .describe("`stuck` means that the pool will not reach its count until a person acts"),
+  desired,
+  ready: count,
+  min: count,
+  max: count,
+  servers: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      state: z.enum(SERVER_STATES),
+      address: z.string().nullable(),
+      created: instant,
+      protected: z.boolean(),
+    }),
+  ),
+  unconfirmed: count.describe("Servers asked for and not yet seen; they count toward max"),
+  reasons: z.array(z.string()),
+  next_change: z.object({ at: instant, desired }).nullable(),
+  problems: z.array(z.string()),
+  requests: z.array(RequestView),
+  proposals: z.array(ProposalView),
+  pause: z.object({ until: instant.nullable(), actor: z.string(), reason: z.string().nullable() }).nullable(),
+});
+
+export const FleetStatus = z.object({
+  fleet: z.string(),
+  title: z.string(),
+  revision: z.int(),
+  applied_at: instant,
+  owner: z.string().describe("The value of the tidescale-owner label on this fleet's servers"),
+  runset: z.object({ output_format: z.enum(["human", "yaml", "json"]), wait: z.boolean() }),
+  pools: z.array(PoolStatus),
+});
+
+export const FleetList = z.object({
+  fleets: z.array(FleetStatus),
+  unreachable: z.array(z.string()).describe("Fleets that gave no answer"),
+});
+
+export const PoolChange = z.object({
+  pool: z.string(),
+  change: z.enum(["added", "changed", "unchanged", "dropped"]),
+  keys: z.array(z.string()).describe("The keys that differ"),
+  servers: count.describe("How many it has now"),
+  desired,
+  create: count,
+  remove: z.array(z.string()).describe("The servers that would go first, by name"),
+  release: z.array(z.string()),
+});
+
+export const ApplyAnswer = z.object({
+  fleet: z.string(),
+  revision: z.int().describe("The revision in force after this call; 0 where there is none"),
+  dry_run: z.boolean(),
+  changed: z.boolean(),
+  pools: z.array(PoolChange),
+  notes: z.array(Finding),
+  warnings: z.array(z.string()),
+});
+
+export const EventView = z.object({
+  id: z.int(),
+  at: instant,
+  pool: z.string().nullable(),
+  kind: z.string(),
+  actor: z.string().nullable(),
+  message: z.string(),
+});
+
+export const EventPage = z.object({ events: z.array(EventView) });
+
+export const WatchdogReport = z.object({
+  fleets: z.array(z.object({ fleet: z.string(), stale: z.boolean(), error: z.string().optional() })),
+});
+
+export type RequestView = z.infer<typeof RequestView>;
+export type RequestAnswer = z.infer<typeof RequestAnswer>;
+export type PoolStatus = z.infer<typeof PoolStatus>;
+export type FleetStatus = z.infer<typeof FleetStatus>;
+export type FleetList = z.infer<typeof FleetList>;
+export type PoolChange = z.infer<typeof PoolChange>;
+export type ApplyAnswer = z.infer<typeof ApplyAnswer>;
+export type EventView = z.infer<typeof EventView>;
+export type EventPage = z.infer<typeof EventPage>;
+export type WatchdogReport = z.infer<typeof WatchdogReport>;
