@@ -1,0 +1,36 @@
+import { DurableObject } from "cloudflare:workers";
+import { type CommandName, Engine, type InputOf } from "../src/fleet/engine.ts";
+import { connect } from "../src/providers/connect.ts";
+import { NEVER } from "../src/time/units.ts";
+import { directoryOf, type Env, limitsOf, log, secretOf } from "./env.ts";
+import { sqlOf } from "./sql.ts";
+
+export class Fleet extends DurableObject<Env> {
+  readonly #engine = new Engine({
+    sql: sqlOf(this.ctx.storage),
+    clock: {
+      now: Date.now,
+      after(ms, action) {
+        const timer = setTimeout(action, ms);
+        return () => clearTimeout(timer);
+      },
+    },
+    random: Math.random,
+    fetch: (request) => fetch(request),
+    connect,
+    secret: (name) => secretOf(this.env, name),
+    // Not awaited: the write commits with those around it, and the output gate holds answers until it has.
+    setAlarm: (at) => void (at === NEVER ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(at)),
+    register: (name) => directoryOf(this.env).add(name),
+    log,
+    limits: limitsOf(this.env),
+  });
+
+  run<Name extends CommandName>(name: Name, input: InputOf<Name>) {
+    return this.#engine.run(name, input);
+  }
+
+  override alarm(): Promise<void> {
+    return this.#engine.alarm();
+  }
+}

@@ -1,0 +1,90 @@
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import { z } from "zod";
+import { Pause } from "../fleet/commands/pause.ts";
+import { Extension } from "../fleet/commands/requests.ts";
+import { PoolStatus, RequestAnswer } from "../fleet/views.ts";
+import { Ask } from "../policy/admission.ts";
+import type { ApiEnv } from "./context.ts";
+import { addRoute } from "./route.ts";
+
+const POOL = "/v1/fleets/{fleet}/pools/{pool}";
+const LONGEST_KEY = 255;
+
+export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
+  addRoute(app, {
+    method: "get",
+    path: POOL,
+    id: "getPool",
+    summary: "The status of a pool",
+    answer: PoolStatus,
+    handle: ({ fleet, on }) => fleet.run("poolStatus", on),
+  });
+
+  addRoute(app, {
+    method: "post",
+    path: `${POOL}/requests`,
+    id: "createRequest",
+    summary: "Asks for a count, or puts a rule in force, for a while",
+    headers: {
+      "Idempotency-Key": z.string().max(LONGEST_KEY).optional().describe("A repeat gets the first request"),
+    },
+    body: Ask,
+    status: 202,
+    answer: RequestAnswer,
+    async handle({ context, fleet, on }) {
+      const idempotencyKey = context.req.header("Idempotency-Key");
+      if ((idempotencyKey?.length ?? 0) <= LONGEST_KEY)
+        return fleet.run("request", { ...on, idempotencyKey });
+      return { ok: false, kind: "invalid", detail: `the Idempotency-Key is over ${LONGEST_KEY} characters` };
+    },
+  });
+
+  addRoute(app, {
+    method: "delete",
+    path: `${POOL}/requests/{id}`,
+    id: "cancelRequest",
+    summary: "Cancels a request",
+    answer: PoolStatus,
+    handle: ({ fleet, on }) => fleet.run("cancel", on),
+  });
+
+  addRoute(app, {
+    method: "post",
+    path: `${POOL}/requests/{id}/extend`,
+    id: "extendRequest",
+    summary: "Adds `expire` to a request's end, or moves the end to `to`",
+    body: Extension,
+    answer: RequestAnswer,
+    handle: ({ fleet, on }) => fleet.run("extend", on),
+  });
+
+  for (const verb of ["approve", "reject"]) {
+    addRoute(app, {
+      method: "post",
+      path: `${POOL}/proposals/{id}/${verb}`,
+      id: `${verb}Proposal`,
+      summary: `Answers a proposal with ${verb === "approve" ? "yes" : "no"}`,
+      answer: PoolStatus,
+      handle: ({ fleet, on }) => fleet.run("answerProposal", { ...on, approved: verb === "approve" }),
+    });
+  }
+
+  addRoute(app, {
+    method: "post",
+    path: `${POOL}/pause`,
+    id: "pausePool",
+    summary: "Stops all changes to a pool, for a while or until it is resumed",
+    body: Pause,
+    answer: PoolStatus,
+    handle: ({ fleet, on }) => fleet.run("pause", on),
+  });
+
+  addRoute(app, {
+    method: "delete",
+    path: `${POOL}/pause`,
+    id: "resumePool",
+    summary: "Ends a pause",
+    answer: PoolStatus,
+    handle: ({ fleet, on }) => fleet.run("resume", on),
+  });
+}
