@@ -1,0 +1,55 @@
+import { resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { Fault } from "../../text/fault.ts";
+import { BadInput } from "../failure.ts";
+import { runController } from "../host/controller.ts";
+import { chosenFormat, type Output } from "../output.ts";
+import { read } from "../read.ts";
+
+interface Options extends Output {
+  host: string;
+  port: number;
+  state: string;
+  envFile?: string;
+}
+
+const USUAL_SECRETS =
+  /^(TIDESCALE_ADMIN_TOKEN|HCLOUD_TOKEN|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
+const OBJECT_BINDINGS = /^TIDESCALE_(FLEETS|DIRECTORY)$/;
+
+export async function serve(options: Options): Promise<void> {
+  const { host, port, envFile } = options;
+  const state = resolve(options.state);
+  const secrets = envFile === undefined ? secretsInEnvironment() : secretsIn(envFile);
+  await runController({ host, port, state, secrets, onLog: console.log }, async (url) => {
+    const isHuman = (chosenFormat(options) ?? "human") === "human";
+    console.log(
+      isHuman ? `tidescale is serving at ${url} with its state in ${state}` : JSON.stringify({ url, state }),
+    );
+    if (!secrets.TIDESCALE_ADMIN_TOKEN?.trim()) {
+      console.error("warning: TIDESCALE_ADMIN_TOKEN is not set, so every route but /healthz is refused");
+    }
+  });
+}
+
+function secretsInEnvironment(): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value = ""]) =>
+      USUAL_SECRETS.test(name) ? [[name, value]] : [],
+    ),
+  );
+}
+
+/** With a file, nothing comes from the environment: a shell's own AWS keys may be for another account. */
+function secretsIn(path: string): Record<string, string> {
+  const bytes = read(path);
+  if (bytes instanceof Fault) throw new BadInput(bytes.cause);
+  const secrets = parseEnv(new TextDecoder().decode(bytes)) as Record<string, string>;
+  // The name is not shown, as a broken line can put a secret's value there.
+  if (Object.keys(secrets).some((name) => !/^\w+$/.test(name) || OBJECT_BINDINGS.test(name))) {
+    throw new BadInput(
+      `${path} has a line that is not of the form NAME=value in UTF-8, or that sets a reserved name`,
+    );
+  }
+  return secrets;
+}

@@ -1,0 +1,33 @@
+import type { FleetList } from "../../fleet/views.ts";
+import { type Output, print, type RunSet } from "../output.ts";
+import { allFleets, connect, poolsNamed, theOnly } from "../remote.ts";
+import { detail, overview } from "../terminal/pools.ts";
+
+/** `target` is a pool or a fleet. Without one, every fleet. */
+export async function status(target: string | undefined, options: Output): Promise<void> {
+  const client = connect();
+  if (target === undefined) return printFleets(await client.fleets(), options);
+  const pools = await poolsNamed(client, target);
+  const fleet =
+    pools.length === 0 && (await allFleets(client)).find((candidate) => candidate.fleet === target);
+  if (fleet) return print(options, fleet.runset, fleet, () => overview(fleet.pools));
+  const found = await theOnly(client, target, pools);
+  return print(options, found.runset, found.status, () => detail(found.status));
+}
+
+async function printFleets(list: FleetList, options: Output): Promise<void> {
+  const pools = list.fleets.flatMap((fleet) => fleet.pools);
+  await print(options, sharedRunset(list.fleets), list, () =>
+    pools.length > 0 ? overview(pools) : "There are no pools yet. Start with: tidescale init",
+  );
+  if (list.unreachable.length === 0) return;
+  console.error(`error: no answer from ${list.unreachable.join(", ")}`);
+  process.exitCode = 1;
+}
+
+/** Across fleets, a default holds only where they all agree on it. */
+export function sharedRunset([first, ...rest]: { runset: RunSet }[]): RunSet | undefined {
+  return rest.every(({ runset }) => runset.output_format === first?.runset.output_format)
+    ? first?.runset
+    : undefined;
+}

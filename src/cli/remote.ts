@@ -1,0 +1,84 @@
+import { Client, ControllerError } from "../client/client.ts";
+import type { FleetStatus, PoolStatus } from "../fleet/views.ts";
+import { quote, suggest } from "../text/words.ts";
+import { BadInput } from "./failure.ts";
+import type { RunSet } from "./output.ts";
+import { DEFAULT_PORT } from "./settings.ts";
+import { nameOf } from "./terminal/pools.ts";
+
+export function connect(): Client {
+  const url = process.env.TIDESCALE_URL?.trim() || `http://127.0.0.1:${DEFAULT_PORT}`;
+  const token = process.env.TIDESCALE_TOKEN?.trim();
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url) || new URL(url).username) {
+    throw new BadInput(
+      "TIDESCALE_URL must be the controller's address, such as https://tidescale.example.com",
+    );
+  }
+  if (!token)
+    throw new BadInput("set TIDESCALE_TOKEN to the controller's token, and TIDESCALE_URL to its address");
+  if (/[^ -~]/.test(token))
+    throw new BadInput("TIDESCALE_TOKEN has a line break or another character that no token has");
+  return new Client(url, token);
+}
+
+export interface Found {
+  status: PoolStatus;
+  runset: RunSet;
+}
+
+function poolsIn(fleets: FleetStatus[]): Found[] {
+  return fleets.flatMap(({ pools, runset }) => pools.map((status) => ({ status, runset })));
+}
+
+/** Every fleet. A name cannot be called unique while some fleet has not answered. */
+export async function allFleets(client: Client, pool?: string): Promise<FleetStatus[]> {
+  const { fleets, unreachable } = await client.fleets(pool);
+  if (unreachable.length > 0)
+    throw new ControllerError(`no answer from ${unreachable.join(", ")}; write fleet/pool`);
+  return fleets;
+}
+
+/** The pools called `fleet/pool`, or just `pool`. */
+export async function poolsNamed(client: Client, name: string): Promise<Found[]> {
+  const [, fleet, pool = name] = /^(.+)\/(.+)$/.exec(name) ?? [];
+  return poolsIn(fleet ? [await client.fleet(fleet, pool)] : await allFleets(client, pool));
+}
+
+export async function findPool(client: Client, name: string): Promise<Found> {
+  return theOnly(client, name, await poolsNamed(client, name));
+}
+
+export async function theOnly(client: Client, name: string, [found, ...others]: Found[]): Promise<Found> {
+  if (found && others.length === 0) return found;
+  if (found) {
+    const choices = [found, ...others].map(({ status }) => nameOf(status));
+    throw new BadInput(`${quote(name)} is in several fleets; name one of ${choices.join(", ")}`);
+  }
+  const known = poolsIn(await allFleets(client)).map(({ status }) =>
+    name.includes("/") ? nameOf(status) : status.pool,
+  );
+  throw new BadInput(`there is no pool ${quote(name)}${suggest(name, known)}`);
+}
+
+/** The requests or proposals that `POOL`, `POOL ID` or a bare `ID` stands for. */
+export async function findItems(client: Client, kind: "requests" | "proposals", target: string, id?: string) {
+  const named = await poolsNamed(client, target);
+  const isId = named.length === 0 && id === undefined && /^[rp]-/.test(target);
+  const holders = isId
+    ? poolsIn(await allFleets(client)).filter(({ status }) => status[kind].some((item) => item.id === target))
+    : named;
+  if (isId && holders.length === 0)
+    throw new BadInput(`${quote(target)} is not among the open ${kind}; it may have ended`);
+  const found = await theOnly(client, target, holders);
+  const wanted = isId ? target : id;
+  const ids = wanted === undefined ? found.status[kind].map((item) => item.id) : [wanted];
+  if (ids.length === 0) throw new BadInput(`${nameOf(found.status)} has no open ${kind}`);
+  return { ...found, ids };
+}
+
+export async function findItem(client: Client, kind: "requests" | "proposals", target: string, id?: string) {
+  const { ids, ...found } = await findItems(client, kind, target, id);
+  if (ids.length > 1)
+    throw new BadInput(`${nameOf(found.status)} has several open ${kind}; name one of ${ids.join(", ")}`);
+  return { ...found, id: ids[0] ?? "" };
+}

@@ -1,0 +1,114 @@
+// Pools as the remote commands show them.
+import type { PoolStatus, RequestView } from "../../fleet/views.ts";
+import { formatDuration } from "../../time/duration.ts";
+import { HOUR, MINUTE } from "../../time/units.ts";
+import { Zone } from "../../time/zone.ts";
+import { paint } from "./paint.ts";
+import { columns, indented, paragraphs, table } from "./table.ts";
+
+const LONGEST_BAR = 20;
+
+export function nameOf({ fleet, pool }: Pick<PoolStatus, "fleet" | "pool">): string {
+  return `${fleet}/${pool}`;
+}
+
+/** An instant in a pool's own zone. */
+export function localTime(instant: string, { time_zone }: { time_zone: string }): string {
+  return `${new Zone(time_zone).format(Date.parse(instant))} ${time_zone}`;
+}
+
+function roughly(ms: number): string {
+  const unit = (ms >= 48 * HOUR && HOUR) || (ms >= 10 * MINUTE ? MINUTE : 1);
+  return formatDuration(Math.max(0, Math.round(ms / unit) * unit));
+}
+
+function coloured(state: string): string {
+  const { green, yellow, red, dim } = paint();
+  if (state === "steady" || state === "ready") return green(state);
+  if (state === "stuck" || state === "failed" || state === "unhealthy") return red(state);
+  return state === "left-alone" ? dim(state) : yellow(state);
+}
+
+function nextChange({ next_change: next }: PoolStatus): string | null {
+  return next && `${next.desired ?? "no count"} in ${roughly(Date.parse(next.at) - Date.now())}`;
+}
+
+export function overview(pools: PoolStatus[]): string {
+  const { red, yellow } = paint();
+  const rows = pools.map((pool) => {
+    const limits = pool.desired === null ? [null, null] : [pool.min, pool.max];
+    return [
+      nameOf(pool),
+      pool.provider,
+      pool.ready,
+      pool.desired,
+      ...limits,
+      coloured(pool.state),
+      nextChange(pool),
+    ];
+  });
+  const attention = pools.flatMap((pool) => [
+    ...pool.problems.map((problem) => [red("problem"), `${nameOf(pool)}: ${problem}`]),
+    ...pool.proposals.map(({ id, rule, desired }) => [
+      yellow("proposal"),
+      `${nameOf(pool)}: ${rule} would make it ${desired}; approve or reject ${id}`,
+    ]),
+    ...pool.requests.map((request) => [
+      "request",
+      `${nameOf(pool)}: ${request.id} asks for ${askOf(request, pool)}`,
+    ]),
+  ]);
+  return paragraphs(
+    table(["pool", "provider", "ready", "wanted", "min", "max", "state", "next"], rows),
+    columns(attention),
+  );
+}
+
+export function askOf({ def, rule, from, until }: RequestView, pool: { time_zone: string }): string {
+  const start = Date.parse(from) > Date.now() ? ` from ${localTime(from, pool)}` : "";
+  return `${def ?? rule}${start} until ${localTime(until, pool)}`;
+}
+
+export function headline(pool: PoolStatus): string {
+  const wanted = pool.desired === null ? "" : ` of ${pool.desired} wanted (min ${pool.min}, max ${pool.max})`;
+  return `${paint().bold(nameOf(pool))}  ${pool.ready} ready${wanted}, ${coloured(pool.state)}`;
+}
+
+export function detail(pool: PoolStatus): string {
+  const { dim, red } = paint();
+  const section = (title: string, lines: string[]) =>
+    lines.length > 0 ? [dim(title), ...indented(lines)] : [];
+  const next = pool.next_change ? [`${nextChange(pool)}, at ${localTime(pool.next_change.at, pool)}`] : [];
+  const servers = pool.servers.map(({ name, id, state, address, created, ...server }) => [
+    name,
+    id,
+    coloured(state) + (server.protected ? ", protected" : ""),
+    address,
+    roughly(Date.now() - Date.parse(created)),
+  ]);
+  const requests = pool.requests.map((request) => [request.id, askOf(request, pool), request.reason ?? ""]);
+  const proposals = pool.proposals.map(({ id, rule, desired, until }) => [
+    id,
+    `${rule} would make it ${desired}${until ? `, until ${localTime(until, pool)}` : ""}`,
+  ]);
+  return paragraphs(
+    [headline(pool)],
+    section("Problems", pool.problems.map(red)),
+    section(`Why (times in ${pool.time_zone})`, pool.reasons),
+    section("Next change", next),
+    section("Proposals", columns(proposals)),
+    section("Requests", columns(requests)),
+    servers.length > 0 ? table(["server", "id", "state", "address", "age"], servers) : [],
+  );
+}
+
+/** A bar and the counts behind it, such as `███░░ 3 of 5 ready, 2 booting`. */
+export function progress({ ready, desired, servers, unconfirmed }: PoolStatus): string {
+  const slots = Math.max(desired ?? 0, servers.length);
+  const length = Math.min(slots, LONGEST_BAR);
+  const filled = slots === 0 ? 0 : Math.floor((Math.min(ready, desired ?? ready) * length) / slots);
+  const counts = new Map<string, number>(unconfirmed > 0 ? [["being created", unconfirmed]] : []);
+  for (const { state } of servers) if (state !== "ready") counts.set(state, (counts.get(state) ?? 0) + 1);
+  const others = [...counts].map(([state, count]) => `, ${count} ${state}`).join("");
+  return `${"█".repeat(filled).padEnd(length, "░")} ${ready} ready of ${desired ?? ready} wanted${others}`.trim();
+}
