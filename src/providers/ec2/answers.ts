@@ -20,7 +20,7 @@ const Instance = z.object({
 });
 export type Instance = z.output<typeof Instance>;
 
-// The SDK reads any XML, even a proxy's error page, as an answer with nothing in it. So each list is required.
+// The SDK leaves out a list that an answer lacks. Each is required, so that this never passes for an empty one.
 export const Launched = z.object({ Instances: z.array(Instance).min(1) });
 export const Terminated = z.object({ TerminatingInstances: z.array(z.unknown()) });
 export const Described = z
@@ -48,7 +48,7 @@ export function serverOf(instance: Instance, launchLabels?: Record<string, strin
   return {
     id: instance.InstanceId,
     // Instances of one launch share their tags, so only the id tells them apart.
-    name: `${labels[OWNERSHIP.pool]}-${instance.InstanceId.replace(/^i-/, "")}`,
+    name: `${labels[OWNERSHIP.pool] ?? "i"}-${instance.InstanceId.replace(/^i-/, "")}`,
     status:
       instance.State.Name === "terminated" ? "deleting" : (STATUSES.get(instance.State.Name) ?? "starting"),
     createdAt: instance.LaunchTime.getTime(),

@@ -9,7 +9,6 @@ import {
   RunInstancesCommand,
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
-import { FetchHttpHandler } from "@smithy/fetch-http-handler";
 import type { ServerSpec } from "../../config/model.ts";
 import type { Ec2Config } from "../../config/provider.ts";
 import { MINUTE, SECOND } from "../../time/units.ts";
@@ -35,9 +34,10 @@ import {
   serverOrGone,
   Terminated,
 } from "./answers.ts";
-import { codeOf, failureOf } from "./failures.ts";
+import { codeOf, failureOf, terminationFailureOf } from "./failures.ts";
 import { imageReference } from "./images.ts";
 import { isGroupId, isImageId, isSubnetId, runInstancesInput } from "./launch.ts";
+import { handlerOver } from "./transport.ts";
 
 const TRAITS: Traits = {
   billing: { unitMs: SECOND, minimumMs: MINUTE },
@@ -62,7 +62,7 @@ export class Ec2 implements Provider {
   readonly #client: EC2Client;
 
   constructor({ region, endpoint }: Ec2Config, credentials: EC2ClientConfig["credentials"], fetch: Fetch) {
-    const requestHandler = new FetchHttpHandler({ customFetch: (request) => fetch(request as Request) });
+    const requestHandler = handlerOver(fetch);
     this.#client = new EC2Client({ region, endpoint, credentials, requestHandler, maxAttempts: 1 });
   }
 
@@ -94,7 +94,7 @@ export class Ec2 implements Provider {
     return andThen(await attempt(() => this.#matches(reference)), ([id, ...others]): Outcome<string> => {
       if (!id) return notFound(reference, noun);
       if (others.length === 0) return ok(id);
-      const message = `several ${noun}s are named ${Object.values(reference.query)}; give one of the ids ${id}, ${others}`;
+      const message = `several ${noun}s are named ${Object.values(reference.query)}; give one of the ids ${[id, ...others].join(", ")}`;
       return { kind: "invalid", message };
     });
   }
@@ -118,7 +118,7 @@ export class Ec2 implements Provider {
     return attempt(async () => {
       const terminate = this.#client.send(new TerminateInstancesCommand({ InstanceIds: ids }));
       await terminate.then(Terminated.parse, (error) => unlessGone(error, ids));
-    });
+    }, terminationFailureOf);
   }
 
   release(servers: CloudServer[], keys: string[]) {
@@ -160,8 +160,8 @@ export class Ec2 implements Provider {
   }
 }
 
-async function attempt<Value>(call: () => Promise<Value>): Promise<Outcome<Value>> {
-  return call().then(ok, failureOf);
+async function attempt<Value>(call: () => Promise<Value>, explain = failureOf): Promise<Outcome<Value>> {
+  return call().then(ok, explain);
 }
 
 /** An instance that is gone needs nothing done. In a batch it fails the others too, so the caller splits. */

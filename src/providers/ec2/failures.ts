@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { messageOf } from "../../text/words.ts";
 import { type Failure, kindOfStatus } from "../provider.ts";
+import { ForeignAnswer } from "./transport.ts";
 
 // The code decides before the status: a lack of capacity arrives as a 500, and a throttle as a 503.
 const KINDS: [RegExp, Failure["kind"]][] = [
   [/^(RequestLimitExceeded|RequestResourceCountExceeded|Throttling)/, "throttled"],
   [/^(Insufficient\w+|Unsupported|UnfulfillableCapacity|SpotMaxPriceTooLow)$/, "no-capacity"],
   [/(Limit|Count)Exceeded$/, "quota"],
-  [/^OperationNotPermitted$/, "protected"],
   [
     /^(AuthFailure|Unauthorized\w+|Blocked|PendingVerification|OptInRequired|RequestExpired|ExpiredToken)$/,
     "denied",
@@ -23,6 +23,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 export function failureOf(error: unknown): Failure {
+  if (error instanceof ForeignAnswer) return { kind: kindOfStatus(error.status), message: error.message };
   if (error instanceof z.ZodError) {
     return { kind: "unknown", message: `an unreadable answer, at ${error.issues[0]?.path.join(".")}` };
   }
@@ -32,4 +33,10 @@ export function failureOf(error: unknown): Failure {
   const kind =
     KINDS.find(([codes]) => codes.test(answer.name))?.[1] ?? kindOfStatus(answer.$metadata.httpStatusCode);
   return { kind, message: `${answer.name}: ${message}` };
+}
+
+/** Other calls use the same code for other things, which have nothing to do with protection. */
+export function terminationFailureOf(error: unknown): Failure {
+  const failure = failureOf(error);
+  return codeOf(error) === "OperationNotPermitted" ? { ...failure, kind: "protected" } : failure;
 }

@@ -1,3 +1,4 @@
+import type { ImageQuery } from "../../config/image.ts";
 import type { ServerSpec } from "../../config/model.ts";
 import type { Reference } from "../provider.ts";
 
@@ -32,14 +33,13 @@ const GRAVITON = /^(a1|[a-z]+\d+g[a-z-]*)\./;
 
 /** Always with an owner, because anyone can publish an image under any name. */
 export function imageReference({ image, imageQuery, plan }: ServerSpec): Reference {
-  const name = image ?? imageQuery.name;
-  const arch = imageQuery.arch ?? (GRAVITON.test(plan) ? "arm64" : "x86_64");
+  // The query may be inherited from the defaults, and then says nothing about this pool's own image.
+  const query: ImageQuery = image ? { name: image } : imageQuery;
+  const { name, label } = query;
+  const arch = query.arch ?? (GRAVITON.test(plan) ? "arm64" : "x86_64");
   const family = FAMILIES.find(({ alias }) => alias.test(name ?? ""));
-  const owner = imageQuery.owner ?? family?.owner ?? "self";
+  const owner = query.owner ?? family?.owner ?? "self";
   const version = family?.alias.exec(name ?? "")?.[1];
   const pattern = version && owner === family?.owner ? family.pattern(version, arch) : name;
-  return {
-    kind: "image",
-    query: { owner, name: pattern, architecture: arch, label: image ? undefined : imageQuery.label },
-  };
+  return { kind: "image", query: { owner, name: pattern, architecture: arch, label } };
 }

@@ -8,7 +8,7 @@ export const isGroupId = (text = "") => /^sg-[\da-f]+$/.test(text);
 export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
   const { spec } = launch;
   const tags = Object.entries({ Name: launch.name, ...spec.labels, ...launch.labels });
-  const groupIds = [...spec.firewalls.filter(isGroupId), ...resolvedIds(launch, "firewall")];
+  const groupIds = [...new Set([...spec.firewalls.filter(isGroupId), ...resolvedIds(launch, "firewall")])];
   const groups = groupIds.length > 0 ? groupIds : undefined;
   const network = {
     SubnetId: isSubnetId(spec.network) ? spec.network : resolvedIds(launch, "network")[0],

@@ -68,6 +68,8 @@ export const Created = z
     return [{ ...server, actions: unproven.map((pending) => pending.id) }];
   });
 
+export const Deleted = z.object({ action: Action }).transform(({ action }) => ({ error: action.error }));
+
 export const Actions = z.object({ actions: z.array(Action) }).transform(({ actions }) => actions);
 
 /** The ids in an answer such as `{"images": [...]}`. */

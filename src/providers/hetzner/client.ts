@@ -52,6 +52,13 @@ export class HetznerClient {
   }
 
   async call<Answer>(call: HetznerCall<Answer>): Promise<Outcome<Answer>> {
+    // Building the header would fail with a message that quotes the token.
+    if (/[^!-~]/.test(this.#token)) {
+      return {
+        kind: "denied",
+        message: "the token holds a space, a line break or a character outside ASCII",
+      };
+    }
     try {
       const response = await this.#fetch(this.#request(call));
       const remaining = Number.parseInt(response.headers.get("RateLimit-Remaining") ?? "", 10);

@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { ServerSpec } from "../../config/model.ts";
 import type { HetznerConfig } from "../../config/provider.ts";
 import { HOUR, MINUTE } from "../../time/units.ts";
@@ -16,7 +15,7 @@ import {
   resolvedIds,
   type Traits,
 } from "../provider.ts";
-import { Actions, Created, idsIn, OneServer, ServerPage } from "./answers.ts";
+import { Actions, Created, Deleted, idsIn, OneServer, ServerPage } from "./answers.ts";
 import { HetznerClient } from "./client.ts";
 
 const PROJECT_LIMIT = { burst: 3600, perSecond: 1 };
@@ -86,7 +85,7 @@ export class Hetzner implements Provider {
   create(launch: Launch) {
     const { name, spec, labels } = launch;
     const ids = (kind: Reference["kind"], given: string[]) =>
-      [...given.filter(isId), ...resolvedIds(launch, kind)].map(Number);
+      [...new Set([...given.filter(isId), ...resolvedIds(launch, kind)])].map(Number);
     const body = {
       name,
       server_type: spec.plan,
@@ -110,13 +109,14 @@ export class Hetzner implements Provider {
     return this.#client.call({ path: "/actions", query: { id: ids }, answer: Actions });
   }
 
-  remove([id]: string[]) {
-    return this.#client.call({
+  async remove([id]: string[]) {
+    const outcome = await this.#client.call({
       method: "DELETE",
       path: `/servers/${id}`,
-      answer: z.unknown(),
-      ifNotFound: null,
+      answer: Deleted,
+      ifNotFound: { error: undefined },
     });
+    return andThen(outcome, ({ error }) => (error ? { kind: "unknown", message: error } : ok(null)));
   }
 
   /** Labels can only be replaced as a set, so the others are sent back. */
