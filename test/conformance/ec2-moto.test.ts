@@ -1,0 +1,172 @@
+// The built product, in workerd and so on the SDK's browser build, against an EC2 that others wrote.
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startController } from "../support/controller.ts";
+import { REGION, startMoto } from "./moto.ts";
+import { fleetOn, poolOf, steadyAt, withProblem } from "./product.ts";
+
+/** Every action that the product calls. moto refuses it any other. */
+const ACTIONS = [
+  "ec2:DeleteTags",
+  "ec2:DescribeImages",
+  "ec2:DescribeInstances",
+  "ec2:DescribeSecurityGroups",
+  "ec2:DescribeSubnets",
+  "ec2:RunInstances",
+  "ec2:TerminateInstances",
+];
+
+const DEBIAN = "136693071363";
+const image = (ami_id, owner_id, arch, day) => ({
+  ami_id,
+  owner_id,
+  name: `debian-12-${arch}-${day.replaceAll("-", "")}-1`,
+  architecture: arch === "amd64" ? "x86_64" : arch,
+  creation_date: `${day}T00:00:00.000Z`,
+  state: "available",
+  public: true,
+});
+const NEWEST_DEBIAN = image("ami-00000002", DEBIAN, "amd64", "2026-09-01");
+const IMAGES = [
+  image("ami-00000001", DEBIAN, "amd64", "2026-03-01"),
+  NEWEST_DEBIAN,
+  image("ami-00000003", DEBIAN, "arm64", "2026-10-01"),
+  image("ami-00000004", "999999999999", "amd64", "2026-12-01"),
+];
+
+let moto: Awaited<ReturnType<typeof startMoto>>;
+let controller: Awaited<ReturnType<typeof startController>>;
+let ec2: ReturnType<typeof moto.client>;
+const ids = { subnet: "", group: "" };
+
+beforeAll(async () => {
+  moto = await startMoto(IMAGES);
+  const product = await moto.user("product", ACTIONS);
+  const reader = await moto.user("reader", ["ec2:Describe*"]);
+  ec2 = moto.client(await moto.user("judge", ["ec2:*"]));
+  await moto.iam("CreateInstanceProfile", { InstanceProfileName: "app" });
+  await moto.enforceAuthentication();
+
+  const { VpcId } = (await ec2.createVpc({ CidrBlock: "10.9.0.0/16" })).Vpc;
+  const TagSpecifications = [{ ResourceType: "subnet", Tags: [{ Key: "Name", Value: "backend" }] }];
+  ids.subnet = (
+    await ec2.createSubnet({ VpcId, CidrBlock: "10.9.0.0/20", TagSpecifications })
+  ).Subnet.SubnetId;
+  ids.group = (await ec2.createSecurityGroup({ VpcId, GroupName: "web", Description: "web" })).GroupId;
+  await ec2.createKeyPair({ KeyName: "ops", KeyType: "ed25519" });
+
+  controller = await startController({
+    AWS_ACCESS_KEY_ID: product.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: product.secretAccessKey,
+    READER_KEY: reader.accessKeyId,
+    READER_SECRET: reader.secretAccessKey,
+  });
+});
+
+afterAll(() => Promise.all([controller?.stop(), moto?.stop()]));
+
+const fleetNamed = (name, keys = {}) =>
+  fleetOn(controller, name, { kind: "ec2", region: REGION, endpoint: moto.url, ...keys });
+const web = (count, keys = {}) => poolOf("web", count, { plan: "t3.micro", ...keys });
+const tagsOf = ({ Tags = [] }) => Object.fromEntries(Tags.map(({ Key, Value }) => [Key, Value]));
+const idsOf = (instances) => instances.map(({ InstanceId }) => InstanceId).sort();
+
+async function instances(filters, state = "running") {
+  const Filters = Object.entries({ ...filters, "instance-state-name": state }).map(([Name, value]) => ({
+    Name,
+    Values: [value],
+  }));
+  return (await ec2.describeInstances({ Filters })).Reservations.flatMap(({ Instances }) => Instances);
+}
+
+test("a pool scales 0 → 50 → 0, and leaves another's instance alone", async () => {
+  const fleet = fleetNamed("shop");
+  const ours = { "tag:tidescale-fleet": "shop" };
+  const inSubnet = { "subnet-id": ids.subnet };
+  const bystander = await ec2.runInstances({
+    ImageId: NEWEST_DEBIAN.ami_id,
+    SubnetId: ids.subnet,
+    MinCount: 1,
+    MaxCount: 1,
+  });
+  const keys = {
+    subnet: "backend",
+    security_groups: ["web"],
+    ssh_key_name: "ops",
+    instance_profile: "app",
+    labels: { use: "web" },
+  };
+
+  await fleet.apply([web(50, keys)]);
+  await fleet.reaches("web", steadyAt(50));
+
+  const running = await instances(ours);
+  expect(idsOf(running)).toEqual((await fleet.status("web")).servers.map(({ id }) => id).sort());
+  expect(await instances(inSubnet)).toHaveLength(51);
+  for (const instance of running) {
+    expect(tagsOf(instance)).toMatchObject({ use: "web", "tidescale-pool": "web" });
+    expect(instance).toMatchObject({
+      ImageId: NEWEST_DEBIAN.ami_id,
+      InstanceType: "t3.micro",
+      KeyName: "ops",
+      SubnetId: ids.subnet,
+      SecurityGroups: [{ GroupId: ids.group }],
+      IamInstanceProfile: { Arn: expect.stringMatching(/\/app$/) },
+      MetadataOptions: { HttpTokens: "required" },
+    });
+  }
+
+  await fleet.apply([web(0, keys)]);
+  await fleet.reaches("web", steadyAt(0));
+
+  expect(idsOf(await instances(ours, "terminated"))).toEqual(idsOf(running));
+  expect(idsOf(await instances(inSubnet))).toEqual(idsOf(bystander.Instances));
+});
+
+test("termination protection spares its instance, and the rest of the batch goes", async () => {
+  const fleet = fleetNamed("guarded");
+  const ours = { "tag:tidescale-fleet": "guarded" };
+  await fleet.apply([web(4)]);
+  await fleet.reaches("web", steadyAt(4));
+  const [InstanceId] = idsOf(await instances(ours));
+  await ec2.modifyInstanceAttribute({ InstanceId, DisableApiTermination: { Value: true } });
+
+  await fleet.apply([web(0)]);
+  await fleet.reaches("web", {
+    servers: [{ id: InstanceId, protected: true }],
+    ...withProblem("protection"),
+  });
+
+  expect(idsOf(await instances(ours))).toEqual([InstanceId]);
+});
+
+test("a released pool's instances keep running, without the ownership tags", async () => {
+  const fleet = fleetNamed("leaving");
+  const other = poolOf("other", 0, { plan: "t3.micro" });
+  await fleet.apply([
+    web(2, { labels: { use: "kept" }, network_public_ipv4: true, subnet: ids.subnet }),
+    other,
+  ]);
+  await fleet.reaches("web", steadyAt(2));
+
+  await fleet.apply([other], "?dropped=release");
+
+  const keysOfEach = async () =>
+    (await instances({ "tag:use": "kept" })).map((instance) => Object.keys(tagsOf(instance)).sort());
+  await expect.poll(keysOfEach, { timeout: 30_000 }).toEqual(Array(2).fill(["Name", "use"]));
+});
+
+test.each([
+  ["typo", {}, { ssh_key_name: "lost" }, "InvalidKeyPair.NotFound: "],
+  [
+    "read-only",
+    { access_key_secret: "READER_KEY", secret_key_secret: "READER_SECRET" },
+    {},
+    "ec2:RunInstances",
+  ],
+  ["wrong-secret", { secret_key_secret: "READER_SECRET" }, {}, "AuthFailure: "],
+])("an error answer reaches the user as a definite refusal: %s", async (name, provider, keys, text) => {
+  const fleet = fleetNamed(name, provider);
+  await fleet.apply([web(1, keys)]);
+  await fleet.reaches("web", { state: "stuck", unconfirmed: 0, ...withProblem(text) });
+  expect(await instances({ "tag:tidescale-fleet": name })).toEqual([]);
+});

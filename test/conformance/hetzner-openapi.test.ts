@@ -1,0 +1,150 @@
+// The adapter and the simulated cloud could agree on a mistake. Hetzner's own description judges both.
+import { describe, expect, onTestFinished, test } from "vitest";
+import { OWNERSHIP } from "../../src/providers/labels.ts";
+import { SimulatedCloud } from "../../src/simulator/cloud.ts";
+import { errorAnswer, faultKinds } from "../../src/simulator/faults.ts";
+import { adapterOn, BOOT_MS, POOL_LABELS } from "../providers/harness.ts";
+import { listen, startController } from "../support/controller.ts";
+import { faultsOf, nameOf, recorded } from "./openapi.ts";
+import { fleetOn, poolOf, steadyAt, withProblem } from "./product.ts";
+
+const distinct = (items) => [...new Set(items)].sort();
+const errorCodesIn = (exchanges) =>
+  distinct(exchanges.flatMap(({ answer }) => JSON.parse(answer).error?.code ?? []));
+
+function recordedAdapter() {
+  const adapter = adapterOn("hetzner", { deleteMs: 1000 });
+  const exchanges = [];
+  adapter.intercept(recorded(adapter.cloud.fetch, exchanges));
+  return { ...adapter, exchanges };
+}
+
+test("every exchange in the life of a fleet is valid", async () => {
+  const cloud = new SimulatedCloud({ bootMs: 200 });
+  const exchanges = [];
+  let answersToLose = 1;
+  const answer = async (request) => {
+    const response = await cloud.fetch(request);
+    return response.status === 201 && answersToLose-- > 0 ? errorAnswer("hetzner", "server-error") : response;
+  };
+  const server = await listen(recorded(answer, exchanges));
+  onTestFinished(() => server.close());
+  const controller = await startController({ HCLOUD_TOKEN: "hetzner-test-token" });
+  onTestFinished(() => controller.stop());
+  const fleet = fleetOn(controller, "shop", { kind: "hetzner", endpoint: `${server.url}/v1` });
+  const web = (count) =>
+    poolOf("web", count, {
+      plan: "cx23",
+      zone: "fsn1",
+      storage_os_find: "label: role=web",
+      ssh_key_name: "ops",
+      network_private_name: "backend",
+      firewalls: ["web", "5002"],
+      labels: { use: "web" },
+    });
+  const arm = poolOf("arm", 1, { plan: "cax11", network_public_ipv4: false, network_public_ipv6: true });
+  const typo = poolOf("typo", 1, { plan: "cx23", storage_os: "plan9" });
+
+  await fleet.apply([web(52), arm, typo]);
+  await fleet.reaches("web", steadyAt(52));
+  await fleet.reaches("arm", steadyAt(1));
+  await fleet.reaches("typo", withProblem("invalid_input"));
+  const [vanished] = (await fleet.status("web")).servers;
+  cloud.destroy(vanished.id);
+  await fleet.apply([web(1), typo], "?dropped=release");
+  await fleet.reaches("web", steadyAt(1));
+  const pools = () => cloud.servers().map(({ labels }) => labels[OWNERSHIP.pool] ?? "none");
+  await expect.poll(() => pools().sort(), { timeout: 30_000 }).toEqual(["none", "web"]);
+
+  expect(distinct(exchanges.flatMap(faultsOf))).toEqual([]);
+  expect(distinct(exchanges.map(nameOf))).toEqual([
+    "DELETE /servers/{id}",
+    "GET /actions",
+    "GET /firewalls",
+    "GET /images",
+    "GET /networks",
+    "GET /servers",
+    "GET /servers/{id}",
+    "POST /servers",
+    "PUT /servers/{id}",
+  ]);
+  expect(exchanges.map(({ url }) => url).join(" ")).toContain("&page=2");
+});
+
+test("every refusal, and every state of a server or an action, is valid", async () => {
+  const { cloud, provider, launchOf, create, wait, intercept, exchanges } = recordedAdapter();
+  const launch = await launchOf();
+  const [server] = (await provider.create(launch)).value;
+  await provider.create(launch);
+  await provider.find(launch);
+  cloud.conditions.boot = "fails";
+  const [failed] = await create({ publicIpv4: false, network: "4001" });
+  await provider.actions(failed.actions);
+  wait(BOOT_MS);
+  await provider.actions(failed.actions);
+  await provider.inspect([server.id]);
+  cloud.protect(server.id);
+  await provider.remove([server.id]);
+  await provider.remove([failed.id]);
+  await provider.release([failed], [OWNERSHIP.owner]);
+  cloud.add({ cloud: "hetzner", labels: POOL_LABELS, state: "stopped", image: "deleted-since" });
+  await provider.list(POOL_LABELS);
+  await provider.inspect(["42"]);
+  await provider.create(await launchOf({ plan: "no-such-plan" }));
+  for (const fault of faultKinds) {
+    intercept(recorded(() => errorAnswer("hetzner", fault), exchanges));
+    await provider.create(launch);
+  }
+  intercept(recorded((request) => cloud.fetch(new Request(request.url)), exchanges));
+  await provider.list(POOL_LABELS);
+
+  expect(distinct(exchanges.flatMap(faultsOf))).toEqual([]);
+  expect(errorCodesIn(exchanges)).toEqual([
+    "forbidden",
+    "invalid_input",
+    "locked",
+    "not_found",
+    "protected",
+    "rate_limit_exceeded",
+    "resource_limit_exceeded",
+    "resource_unavailable",
+    "server_error",
+    "unauthorized",
+    "unavailable",
+    "uniqueness_error",
+  ]);
+});
+
+describe("the validator rejects", () => {
+  test.each([
+    ["GET /servers", "url", "/servers", "/serverz", "no such operation"],
+    ["GET /servers", "url", "label_selector", "labels", "query must NOT have additional properties labels"],
+    ["GET /servers", "url", "id%3Aasc", "size", "query/sort/0 must be equal to one of"],
+    ["GET /servers", "url", "&page=1", "&page=first", "query/page must be integer"],
+    ["GET /servers/{id}", "url", /\d+$/, "web", "path/id must be integer"],
+    ["POST /servers", "body", '{"firewall":5001}', "5001", "body/firewalls/0 must be object"],
+    ["POST /servers", "body", '"location"', '"datacenter"', "additional properties datacenter"],
+    ["POST /servers", "body", '"name":"web-n1",', "", "body must have required property 'name'"],
+    [
+      "POST /servers",
+      "answer",
+      '"initializing"',
+      '"booting"',
+      "answer/server/status must be equal to one of",
+    ],
+    ["POST /servers", "answer", '"locked":false,', "", "must have required property 'locked'"],
+    ["POST /servers", "answer", /"created":"[^"]+"/, '"created":"today"', 'must match format "date-time"'],
+    ["POST /servers", "status", "201", "200", "status 200 is not expected"],
+    ["POST /servers", "status", "201", "422", "answer must have required property 'error'"],
+  ])("%s whose %s has %s changed to %j", async (name, part, right, wrong, fault) => {
+    const { provider, create, exchanges } = recordedAdapter();
+    const [{ id }] = await create({ zone: "fsn1", firewalls: ["5001"] });
+    await provider.list(POOL_LABELS);
+    await provider.inspect([id]);
+    const exchange = exchanges.find((candidate) => nameOf(candidate) === name);
+
+    expect(faultsOf(exchange)).toEqual([]);
+    const spoilt = { ...exchange, [part]: String(exchange[part]).replace(right, wrong) };
+    expect(faultsOf(spoilt)).toContainEqual(expect.stringContaining(fault));
+  });
+});
