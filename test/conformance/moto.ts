@@ -2,23 +2,23 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { EC2 } from "@aws-sdk/client-ec2";
 
 export const REGION = "eu-central-1";
 
 /** The address that moto prints once it listens. Its log is read on, so that the pipe never fills. */
 function addressOf(moto) {
-  return new Promise((resolve, reject) => {
+  return new Promise((found, reject) => {
     let log = "";
     moto.on("error", (cause) =>
-      reject(new Error("moto_server must be on PATH: see .ci/install-judges", { cause })),
+      reject(new Error("moto_server is missing: run .ci/install-judges", { cause })),
     );
     moto.on("exit", () => reject(new Error(`moto_server ended: ${log}`)));
     moto.stderr.on("data", (chunk) => {
       log = (log + chunk).slice(-2000);
       const [, address] = /Running on (http:\/\/127\.0\.0\.1:\d+)\s/.exec(log) ?? [];
-      if (address) resolve(address);
+      if (address) found(address);
     });
   });
 }
@@ -30,7 +30,8 @@ export async function startMoto(images) {
   await writeFile(MOTO_AMIS_PATH, JSON.stringify(images));
   const moto = spawn("moto_server", ["--host", "127.0.0.1", "--port", "0"], {
     env: {
-      PATH: process.env.PATH,
+      // The pinned version goes first: another one may fail on calls that these tests make.
+      PATH: resolve(".tools/bin") + delimiter + process.env.PATH,
       AWS_EC2_METADATA_DISABLED: "true",
       MOTO_AMIS_PATH,
       MOTO_ENABLE_KEYPAIR_VALIDATION: "true",
