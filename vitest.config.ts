@@ -11,6 +11,8 @@ const built = (name: string) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
+    // After the unit tests, so that real clocks do not compete with them for the cores.
+    sequence: { groupOrder: 1 },
     globalSetup: "test/support/build.ts",
     env: offline,
     testTimeout: 90_000,

@@ -2,6 +2,9 @@ import ICAL from "ical.js";
 import { Fault } from "../text/fault.ts";
 import { messageOf, quote } from "../text/words.ts";
 
+// Many holiday feeds leave VALUE=DATE off their dates.
+ICAL.design.strict = false;
+
 /** How far recurring events are written out. Each apply moves this on. */
 const YEARS_AHEAD = 10;
 const MOST_REPEATS = 50_000;

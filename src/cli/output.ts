@@ -27,9 +27,5 @@ export async function print(
   const format = formatOf(output, runset);
   if (format === "human") console.log(human());
   else if (format === "json") console.log(JSON.stringify(data, null, 2));
-  else {
-    const { stringify } = await import("yaml");
-    // Quoted so that YAML 1.1 readers, too, take 18:00 and `no` as text.
-    process.stdout.write(stringify(data, { compat: "yaml-1.1", aliasDuplicateObjects: false }));
-  }
+  else process.stdout.write((await import("./yaml.ts")).toYaml(data));
 }

@@ -15,6 +15,7 @@ export const program = new Command("tidescale")
     "Keeps pools of cloud servers at the size that a schedule or a person asks for, within min and max.",
   )
   .version(version)
+  .helpCommand(false)
   .option("--json", "print JSON")
   .addOption(
     new Option("-o, --output <format>", "how to print (default: the fleet's runset, else human)").choices([

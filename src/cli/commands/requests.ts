@@ -26,7 +26,7 @@ export async function scale(pool: string, wish: string, options: ScaleOptions): 
   const isBooked = options.from !== undefined && Date.parse(answer.from) > Date.now();
   const wants = isBooked
     ? `will want ${answer.desired} then`
-    : `wants ${answer.desired}, and wanted ${status.desired}`;
+    : `now wants ${answer.desired} (was ${status.desired})`;
   const human = [
     `Request ${answer.id}: ${askOf(answer, status)}.`,
     `${nameOf(status)} ${wants}.`,

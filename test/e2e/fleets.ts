@@ -1,0 +1,24 @@
+export const CLOUDS = [
+  { cloud: "hetzner", provider: "hetzner", plan: "cx23" },
+  { cloud: "ec2", provider: "aws", plan: "t3.small" },
+];
+
+/** A fleet on the simulated cloud at `url`. */
+export function fleetOn(url, name, servers, settings = {}) {
+  return {
+    main_name: name,
+    providers: {
+      hetzner: { kind: "hetzner", endpoint: `${url}/v1` },
+      aws: { kind: "ec2", region: "eu-central-1", endpoint: url },
+    },
+    defaults: { ssh_key_name: "ops", running_wait: 1 },
+    servers,
+    ...settings,
+  };
+}
+
+export const auto = (def, more = {}) => ({ def, mode: "auto", ...more });
+
+export function serversOf(simulated, fleet) {
+  return simulated.servers().filter(({ labels }) => labels["tidescale-fleet"] === fleet);
+}

@@ -1,0 +1,121 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { SimulatedCloud } from "../../src/simulator/cloud.ts";
+import {
+  CLOUD_SECRETS,
+  listen,
+  runCli,
+  scratchFolder,
+  spawnCli,
+  startController,
+  TOKEN,
+  until,
+} from "../support/controller.ts";
+import { auto, CLOUDS, fleetOn } from "./fleets.ts";
+
+async function started(...parameters) {
+  const controller = await startController(...parameters);
+  onTestFinished(() => controller.stop());
+  return controller;
+}
+
+describe.each(CLOUDS)("on $cloud", ({ provider, plan }) => {
+  test("kill -9 between a create and its answer loses no request and doubles no server", async () => {
+    const simulated = new SimulatedCloud({ bootMs: 100 });
+    let created = 0;
+    let answersAreLost = true;
+    simulated.onChange = ({ kind }) => {
+      if (kind === "created") created++;
+    };
+    const cloud = await listen(async (request) => {
+      const response = await simulated.fetch(request);
+      return created > 0 && answersAreLost ? new Promise(() => {}) : response;
+    });
+    onTestFinished(cloud.close);
+
+    const first = await started();
+    const pool = { hostname: "web", provider, plan, scale: { default: auto(0), max: { def: 20 } } };
+    await first.http("PUT", "/v1/fleets/shop", fleetOn(cloud.url, "shop", [pool]));
+    const request = await first.http("POST", "/v1/fleets/shop/pools/web/requests", { def: "10" });
+    await until(() => expect(created).toBeGreaterThan(0));
+    await first.kill();
+    // workerd must not outlive the command that started it.
+    await until(() => expect(fetch(`${first.url}/healthz`)).rejects.toThrow());
+
+    answersAreLost = false;
+    const second = await started(CLOUD_SECRETS, first.folder);
+    await until(async () => {
+      const { body } = await second.http("GET", "/v1/fleets/shop/pools/web");
+      expect(body).toMatchObject({ state: "steady", ready: 10, requests: [{ id: request.body.id }] });
+    });
+    expect(created).toBe(10);
+  });
+});
+
+test("a state folder and a port each serve one controller, and no secret is written to disk", async () => {
+  const { folder, url, stop } = await started();
+  const again = await runCli(["serve", "--port", "0", "--state", "state"], { cwd: folder });
+  expect(again).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("another tidescale serve is using"),
+  });
+  const taken = await runCli(["serve", "--port", new URL(url).port, "--state", "other"], { cwd: folder });
+  expect(taken).toMatchObject({ code: 1, stderr: expect.stringContaining("is taken") });
+
+  const files = readdirSync(join(folder, "state"), { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  const stored = files.map((file) => readFileSync(join(file.parentPath, file.name), "latin1")).join();
+  expect(stored).toContain("HCLOUD_TOKEN");
+  for (const secret of [TOKEN, ...Object.values(CLOUD_SECRETS)]) expect(stored).not.toContain(secret);
+  expect(await stop()).toBe(0);
+});
+
+test("with no admin token, only /healthz answers", async () => {
+  const { url, http } = await started({ TIDESCALE_ADMIN_TOKEN: "" });
+  expect((await fetch(`${url}/healthz`)).status).toBe(200);
+  const { status, body } = await http("GET", "/v1/fleets");
+  expect(status).toBeGreaterThanOrEqual(400);
+  expect(body.detail).toContain("TIDESCALE_ADMIN_TOKEN");
+});
+
+test("an env file with a byte-order mark, CRLF, quotes and comments gives the same secrets", async () => {
+  const folder = scratchFolder();
+  writeFileSync(
+    join(folder, "env"),
+    `\uFEFFTIDESCALE_ADMIN_TOKEN="${TOKEN}"\r\n# the cloud\r\nexport HCLOUD_TOKEN=x\r\n`,
+  );
+  const child = spawnCli(["serve", "--json", "--port", "0", "--env-file", "env"], { cwd: folder });
+  onTestFinished(() => void child.kill());
+  const { value } = await createInterface({ input: child.stdout })[Symbol.asyncIterator]().next();
+  const status = await runCli(["status"], {
+    env: { TIDESCALE_URL: JSON.parse(value).url, TIDESCALE_TOKEN: TOKEN },
+  });
+  expect(status).toMatchObject({ code: 0, stdout: expect.stringContaining("no pools yet") });
+});
+
+test("the demo prints how to reach it, grows a pool on each simulated cloud, and its commands work", async () => {
+  const child = spawnCli(["demo"]);
+  onTestFinished(() => void child.kill());
+  let output = "";
+  child.stdout.on("data", (chunk) => {
+    output += chunk;
+  });
+  await until(() => {
+    expect(output).toMatch(/\[simulated Hetzner\] +web +█+ ([35]) ready of \1 wanted\n/);
+    expect(output).toMatch(/\[simulated EC2\] +workers +█+ 4 ready of 4 wanted\n/);
+  });
+  const [, url, token] = /export TIDESCALE_URL=(\S+) TIDESCALE_TOKEN=(\S+)/.exec(output);
+  const suggested = [...output.matchAll(/^ {2}node dist\/cli\.js (.+)$/gm)].map(([, words]) =>
+    words.split(" "),
+  );
+  expect(suggested).toHaveLength(3);
+  for (const words of suggested) {
+    expect(await runCli(words, { env: { TIDESCALE_URL: url, TIDESCALE_TOKEN: token } })).toMatchObject({
+      code: 0,
+    });
+  }
+  await until(() => expect(output).toContain("8 ready of 8 wanted"));
+});
