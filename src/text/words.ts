@@ -11,15 +11,18 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+const fold = (word: string) => word.slice(0, LONGEST_QUOTE).toLowerCase();
+
 export function nearest(word: string, known: readonly string[]): string | undefined {
-  return known.length === 0 ? undefined : closest(word.slice(0, LONGEST_QUOTE).toLowerCase(), known);
+  const folded = known.map(fold);
+  return known[folded.indexOf(closest(fold(word), folded))];
 }
 
 /** The tail of a "no such thing" message: the likely typo, or else what there is to choose from. */
 export function suggest(word: string, known: readonly string[]): string {
   const match = nearest(word, known);
   if (match === undefined) return "";
-  const isTypo = distance(word.slice(0, LONGEST_QUOTE).toLowerCase(), match) <= Math.max(2, match.length / 3);
+  const isTypo = distance(fold(word), fold(match)) <= Math.max(2, match.length / 3);
   if (isTypo) return `; did you mean ${quote(match)}?`;
   return known.length <= 12 ? `; choose from ${known.join(", ")}` : `; the nearest is ${quote(match)}`;
 }

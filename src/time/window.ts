@@ -27,6 +27,17 @@ export function singleWindow(start: number, end: number): Window {
   };
 }
 
+/** When a window next closes, across occurrences that join up. It looks no further than `horizon`. */
+export function closingOf(window: Window, instant: number, horizon: number): number {
+  let end = instant;
+  while (end <= horizon) {
+    const open = window.open(end);
+    if (!open) break;
+    end = open.end;
+  }
+  return end;
+}
+
 export interface Recurring {
   from: Recurrence;
   /** Where each occurrence ends, or its length in elapsed milliseconds. */
@@ -36,8 +47,8 @@ export interface Recurring {
   expiresAt: number;
 }
 
-// A clock change can swallow whole occurrences: sixty for a cron of every minute, or every one of a rare cron.
-const MOST_EMPTY_OCCURRENCES = 128;
+// A clock change can swallow whole occurrences, and every one of a yearly cron.
+const MOST_GAPS = 32;
 const SAMPLED_OCCURRENCES = 400;
 
 /** Matches in zone-less wall time, and converts each edge to an instant once. */
@@ -64,22 +75,26 @@ export function recurringWindow({ from, to, zone, except, expiresAt }: Recurring
     return { start, end: Math.min(end, expiresAt) };
   }
 
+  // A later start never ends earlier, so only the last one can still be open.
+  function open(instant: number): Occurrence | undefined {
+    const wall = startAtOrBefore(zone.toWall(instant));
+    const occurrence = wall === -NEVER ? undefined : occurrenceFrom(wall);
+    return occurrence && instant < occurrence.end ? occurrence : undefined;
+  }
+
   return {
-    // A later start never ends earlier, so only the last one can still be open.
-    open(instant) {
-      const wall = startAtOrBefore(zone.toWall(instant));
-      const occurrence = wall === -NEVER ? undefined : occurrenceFrom(wall);
-      return occurrence && instant < occurrence.end ? occurrence : undefined;
-    },
+    open,
 
     next(instant) {
-      let wall = zone.toWall(instant);
-      for (let tries = 0; tries < MOST_EMPTY_OCCURRENCES; tries++) {
-        wall = startAfter(wall);
+      for (let after = instant, gaps = 0; gaps < MOST_GAPS; gaps++) {
+        const wall = startAfter(zone.toWall(after));
         if (wall === NEVER) break;
-        const occurrence = occurrenceFrom(wall);
-        if (occurrence.start >= expiresAt) break;
-        if (occurrence.start < occurrence.end) return occurrence;
+        const first = occurrenceFrom(wall);
+        if (first.start >= expiresAt) break;
+        // All the starts in a gap happen at its end, and the last of them may outlast it.
+        const occurrence = first.start < first.end ? first : open(first.start);
+        if (occurrence) return occurrence;
+        after = first.start;
       }
       return undefined;
     },

@@ -74,17 +74,15 @@ export class Zone {
 export const UTC = new Zone("UTC");
 
 const zones = new Map([["utc", UTC]]);
-const KEYWORDS = new Set(["utc", "gmt"]);
+// Intl takes offsets on some runtimes only, reads BST as Bangladesh, and EST as a zone with no summer time.
+const ABBREVIATION_OR_OFFSET = /^(?!gmt$|[cemw]et$)[a-z]{3}$|^[^a-z]/;
 
 /** Finds an IANA zone, in any letter case. */
 export function parseZone(written: string): Zone | Fault {
   const key = written.toLowerCase();
   const known = zones.get(key);
   if (known) return known;
-  // Intl takes some abbreviations, and reads BST as Bangladesh and EST as a zone with no summer time.
-  if (/^[a-z]{3,4}$/.test(key) && !KEYWORDS.has(key) && !/^[cemw]et$/.test(key)) {
-    return new Fault(`${quote(written)} is ambiguous; name the zone by its city`);
-  }
+  if (ABBREVIATION_OR_OFFSET.test(key)) return unknownZone(written);
   try {
     const { timeZone } = new Intl.DateTimeFormat("en-US", { timeZone: written }).resolvedOptions();
     // Intl answers with old names (Asia/Calcutta), so its spelling is used only to mend the letter case.
@@ -92,8 +90,15 @@ export function parseZone(written: string): Zone | Fault {
     zones.set(key, zone);
     return zone;
   } catch {
-    return new Fault(
-      `${quote(written)} is not an IANA time zone${suggest(written, Intl.supportedValuesOf("timeZone"))}`,
-    );
+    return unknownZone(written);
   }
+}
+
+function unknownZone(written: string): Fault {
+  const names = Intl.supportedValuesOf("timeZone");
+  const city = `/${written.toLowerCase().replaceAll(" ", "_")}`;
+  const meant = names.find((name) => name.toLowerCase().endsWith(city));
+  const advice =
+    meant || written.includes("/") ? suggest(meant ?? written, names) : "; name one by its region and city";
+  return new Fault(`${quote(written)} is not an IANA time zone${advice}`);
 }
