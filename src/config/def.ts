@@ -36,3 +36,8 @@ export function countOf({ kind, amount }: Def, base: number): number {
   // In hundredths of a percent, so that 110% of 10 is 11 and not a hair above it.
   return kind === "delta" ? base + amount : Math.ceil((base * Math.round(amount * 100)) / 10_000);
 }
+
+/** A rule's difference or percentage, with what it refers to. */
+export function relativeInWords({ kind, text }: Def): string {
+  return kind === "delta" ? `default ${text}` : `${text} of default`;
+}

@@ -29,12 +29,12 @@ export function optional<Type extends z.ZodType>(type: Type) {
   );
 }
 
-const TRUTH = new Map(
+const TRUTH = new Map<unknown, boolean>(
   Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
 );
 
 export const flag = z.preprocess(
-  (input) => TRUTH.get(String(spelled(input))) ?? input,
+  (input) => TRUTH.get(spelled(input)) ?? input,
   z.boolean(expecting("true or false")),
 );
 

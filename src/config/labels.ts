@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Fault } from "../text/fault.ts";
 import { quote } from "../text/words.ts";
 import { mapOf, orIssue, text } from "./fields.ts";
+import { isMap } from "./place.ts";
 
 /** Valid on both clouds, as a label's key or value. */
 export const LABEL = /^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
@@ -21,15 +22,19 @@ export function parseLabels(written: string): Record<string, string> | Fault {
   return Object.fromEntries(labels);
 }
 
-export const Labels = z.preprocess(
-  (input, context) => (typeof input === "string" ? orIssue(parseLabels(input), context) : input),
-  mapOf(text).superRefine((labels, context) => {
-    for (const [key, value] of Object.entries(labels)) {
-      const refuse = (message: string) => context.addIssue({ code: "custom", message, path: [key] });
-      if (RESERVED.test(key)) refuse(`the label ${quote(key)} is reserved`);
-      else if (!LABEL.test(key.replace(KEY_PREFIX, "")))
-        refuse(`the key ${quote(key)} must be ${LABEL_FORM}`);
-      else if (value && !LABEL.test(value)) refuse(`the value ${quote(value)} must be ${LABEL_FORM}`);
-    }
-  }),
-);
+// The keys are checked first, because a zod record drops `__proto__` without a word.
+export const Labels = z.preprocess((input, context) => {
+  const labels = typeof input === "string" ? orIssue(parseLabels(input), context) : input;
+  if (context.issues.length > 0 || !isMap(labels)) return labels;
+  for (const [key, value] of Object.entries(labels)) {
+    const message = faultIn(key, text.safeParse(value).data);
+    if (message) context.addIssue({ code: "custom", message, path: [key] });
+  }
+  return labels;
+}, mapOf(text));
+
+function faultIn(key: string, value: string | undefined): string | undefined {
+  if (RESERVED.test(key)) return `the label ${quote(key)} is reserved`;
+  if (!LABEL.test(key.replace(KEY_PREFIX, ""))) return `the key ${quote(key)} must be ${LABEL_FORM}`;
+  return value && !LABEL.test(value) ? `the value ${quote(value)} must be ${LABEL_FORM}` : undefined;
+}

@@ -11,4 +11,6 @@ export const LIMITS = {
   calendarEntries: 2_000,
   /** EC2 takes 50 tags, and five are ours. */
   labels: 45,
+  /** More than these are counted and not listed. */
+  errors: 2_000,
 } as const;

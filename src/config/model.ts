@@ -1,3 +1,4 @@
+import { NEVER } from "../time/units.ts";
 import type { Window } from "../time/window.ts";
 import type { Zone } from "../time/zone.ts";
 import type { Def } from "./def.ts";
@@ -80,4 +81,12 @@ export interface Rule {
   /** How long a request or an approval lasts. */
   lastsMs: number;
   lead?: number | "auto";
+}
+
+/** The slots that can give the count to start from, in the order in which they are tried. */
+export const STARTING_SLOTS: readonly Slot[] = ["default", "fallback", "min"];
+
+/** For a rule in one of those slots: whether it is in force at every moment. */
+export function isPermanent({ mode, rank, expiresAt }: Rule): boolean {
+  return mode !== "ondemand" && rank === RANK.always && expiresAt === NEVER;
 }

@@ -12,6 +12,9 @@ export class Findings {
 
 type Key = string | number;
 
+/** Maps whose keys are names, so that a label called `zone` gets the example of a label. */
+const NAMED_BY_USERS = new Set<unknown>(["labels", "calendars", "providers"]);
+
 /** A value in a fleet file that knows where it stands, so that whoever reads it can report on it. */
 export class Place {
   readonly value: unknown;
@@ -81,7 +84,8 @@ export class Place {
 
   // Schemas wrap a single value in a list, so an issue's path can have an index that the file lacks.
   #within(key: Key): Place {
-    return typeof this.value === "string" ? this : this.get(key);
+    const isInside = typeof key === "number" ? Array.isArray(this.value) : isMap(this.value);
+    return isInside ? this.get(key) : this;
   }
 
   #report(into: Map<string, Finding>, cause: string, example: string | undefined): void {
@@ -101,8 +105,9 @@ export class Place {
   }
 
   #lastName(): string | undefined {
-    if (typeof this.#key === "string" && exampleOf(this.#key)) return this.#key;
-    return this.#parent ? this.#parent.#lastName() : "main_name";
+    if (!this.#parent) return "main_name";
+    const isKeyword = typeof this.#key === "string" && !NAMED_BY_USERS.has(this.#parent.#key);
+    return isKeyword ? String(this.#key) : this.#parent.#lastName();
   }
 }
 

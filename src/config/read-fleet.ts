@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { quote } from "../text/words.ts";
+import { plural, quote } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
 import { UTC } from "../time/zone.ts";
 import { mapOf } from "./fields.ts";
@@ -42,7 +42,15 @@ const TopKeys = Settings.extend({
 
 export function parseFleet(file: string, bytes: Uint8Array, options: ReadOptions): ReadResult {
   const source = readSource(file, bytes);
-  return Array.isArray(source) ? { ok: false, errors: source } : readFleet(source, options);
+  return Array.isArray(source) ? refusal(source) : readFleet(source, options);
+}
+
+function refusal(errors: Finding[]): ReadResult {
+  const unlisted = errors[LIMITS.errors];
+  if (!unlisted) return { ok: false, errors };
+  const cause = `${plural(errors.length - LIMITS.errors, "more error")} from here on`;
+  const rest = { file: unlisted.file, line: unlisted.line, path: "", cause };
+  return { ok: false, errors: [...errors.slice(0, LIMITS.errors), rest] };
 }
 
 export function readFleet(source: Source, { now, includes }: ReadOptions): ReadResult {
@@ -50,7 +58,8 @@ export function readFleet(source: Source, { now, includes }: ReadOptions): ReadR
   if (isMap(source.value))
     for (const key of Object.keys(source.value).filter(isExtension)) delete source.value[key];
   const root = new Place(source, findings);
-  const settings = isMap(root.value) ? root.salvage(TopKeys) : (root.parse(TopKeys) ?? {});
+  const settings = root.salvage(TopKeys);
+  if (!isMap(root.value)) return refusal(inOrder(findings.errors, source));
   noteUnused(root, UNUSED_IN_SETTINGS);
   noteUnused(root.get("runset"), UNUSED_IN_RUNSET);
 
@@ -69,17 +78,18 @@ export function readFleet(source: Source, { now, includes }: ReadOptions): ReadR
   });
 
   const document = JSON.stringify({
-    ...(root.value as object),
+    ...root.value,
     calendars: writtenCalendars,
     servers: servers.map(({ value }) => value),
     servers_paths: undefined,
   });
   if (new TextEncoder().encode(document).length > LIMITS.fileBytes) {
-    root.error(`with aliases and included files written out, the fleet is over ${LIMITS.fileBytes} bytes`);
+    const cause = `with aliases and included files written out, the fleet is over ${LIMITS.fileBytes} bytes`;
+    root.error(cause, "defaults: { plan: cx23, scale: { default: { def: 2, mode: auto } } }");
   }
 
   const { main_name: name, main_title: title, runset } = settings;
-  if (findings.errors.size > 0 || !name) return { ok: false, errors: inOrder(findings.errors, source) };
+  if (findings.errors.size > 0 || !name) return refusal(inOrder(findings.errors, source));
   const defaultsForCommands = {
     output_format: runset?.output_format ?? "human",
     wait: runset?.wait ?? false,

@@ -92,8 +92,8 @@ function noteMasks(own: Place, parsed: ServerData, defaults: PoolContext["defaul
   for (const key of own.keys() as (keyof ServerData)[]) {
     const inherited = defaults.place.get(key);
     const usual = JSON.stringify(SCHEMA_DEFAULTS[key]);
-    if (!inherited.exists || !Object.hasOwn(SCHEMA_DEFAULTS, key) || key === "labels" || usual === undefined)
-      continue;
+    if (!inherited.exists || !Object.hasOwn(SCHEMA_DEFAULTS, key) || key === "labels") continue;
+    if (defaults.data[key] === undefined || usual === undefined) continue;
     if (JSON.stringify(parsed[key]) !== usual || JSON.stringify(defaults.data[key]) === usual) continue;
     const [mine, theirs] = [own.get(key).value, inherited.value].map((value) => quote(String(value)));
     own

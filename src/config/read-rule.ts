@@ -40,19 +40,22 @@ export function readRule(place: Place, context: RuleContext): (Rule & { disabled
   const timing = readWindow(place, { from, to, lengthMs, expiresAt, except, zone });
   if (!timing || !def) return undefined;
 
+  const when = data.except?.length ? `${timing.when} except ${data.except.join(", ")}` : timing.when;
+  const isLeadIdle = mode === "ondemand" && lead !== undefined;
+  if (isLeadIdle) place.get("lead").note("not used: an ondemand rule starts when it is requested");
   return {
     ...timing,
-    when: data.except?.length ? `${timing.when} except ${data.except.join(", ")}` : timing.when,
+    when,
     slot,
     name,
     label: name ? `${slot} "${name}"` : `${slot}${position ? ` #${position}` : ""}`,
-    key: [slot, name, def.text, mode, timing.when].join("|"),
+    key: [slot, name, def.text, mode, when, when && zone.name.toLowerCase()].join("|"),
     def,
     mode,
     zone,
     expiresAt,
     lastsMs: durationMs ?? DEFAULT_REQUEST_MS,
-    lead,
+    lead: isLeadIdle ? undefined : lead,
     disabled: data.disabled ?? false,
   };
 }
@@ -64,14 +67,16 @@ function isWritten({ value }: Place): boolean {
 function readExcept(rule: Place, names: string[], { calendars }: RuleContext): DayRange[] {
   const place = rule.get("except");
   if (names.length > 0 && !isWritten(rule.get("from"))) {
-    place.error("except skips occurrences by their start, so it needs a from", "from: Mon-Sun");
+    place.error("except skips occurrences by their start, so it needs a from", "from: Mon-Fri 08:00");
   }
-  return names.flatMap((name) => {
+  const named = names.map((name) => {
     const calendar = calendars.get(name);
     if (!calendar)
       place.error(`no calendar ${quote(name)} under calendars${suggest(name, [...calendars.keys()])}`);
     return calendar ?? [];
   });
+  // Thousands of rules can name one long calendar, so it is shared and not copied.
+  return (named.length === 1 && named[0]) || [...new Set(named)].flat();
 }
 
 function checkDef(place: Place, def: Def, slot: Slot): void {

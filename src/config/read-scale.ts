@@ -4,8 +4,8 @@ import type { DayRange } from "../time/calendar.ts";
 import { DAY, NEVER } from "../time/units.ts";
 import type { Zone } from "../time/zone.ts";
 import { LIMITS } from "./limits.ts";
-import { type Pool, RANK, type Rule } from "./model.ts";
-import type { Place } from "./place.ts";
+import { isPermanent, type Pool, RANK, type Rule, STARTING_SLOTS } from "./model.ts";
+import { isMap, type Place } from "./place.ts";
 import { readRule } from "./read-rule.ts";
 import { ScaleResource, SLOTS, type Slot } from "./schemas.ts";
 import { noteUnused, UNUSED_IN_SCALE } from "./unused.ts";
@@ -42,7 +42,8 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
       const rule = readRule(place, { ...context, slot, position });
       if (!rule) continue;
       for (const { value } of place.get("except").items()) {
-        scale.written[`calendars.${value}`] = context.calendars.get(String(value).trim());
+        if (typeof value === "string")
+          scale.written[`calendars.${value}`] = context.calendars.get(value.trim());
       }
       checkName(place.get("name"), rule, names);
       (rule.disabled ? scale.disabledRules : scale.rules).push(rule);
@@ -52,7 +53,7 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
 
   const isWhole = scale.rules.length + scale.disabledRules.length === count;
   if (placeOf("default").items().length === 0) {
-    if (own.exists)
+    if (isMap(own.value))
       own.get("default").error("is required: it gives the count that the other rules start from");
     scale.leftAlone = "it has no scale";
   } else if (isWhole && !scale.rules.some(({ slot }) => slot === "default")) {
@@ -82,30 +83,33 @@ function noteIfOver(place: Place, { window }: Rule, now: number): void {
   if (!window.open(now) && !window.next(now)) place.note("this rule is over and will not be in force again");
 }
 
-const FAR_FUTURE = Date.UTC(2990, 0);
 const MOST_STEPS = 2_000;
 
-/** Refuses a pool that can find itself with no count to start from: in the coming year, or once dates run out. */
+/** Refuses a pool that can find itself with no count to start from: in the coming year, or when a date runs out. */
 function checkStart(place: Place, rules: Rule[], now: number): void {
-  const starters = rules.filter(
-    ({ slot, mode }) => mode !== "ondemand" && /^(default|fallback|min)$/.test(slot),
+  const starters = rules.filter(({ slot, mode }) => mode !== "ondemand" && STARTING_SLOTS.includes(slot));
+  if (starters.some(isPermanent)) return;
+  const lastMoments = starters
+    .map(({ rank, window, expiresAt }) =>
+      rank === RANK.dated ? ((window.open(now) ?? window.next(now))?.end ?? now) : expiresAt,
+    )
+    .filter((end) => end > now && end < NEVER);
+  const gap = Math.min(
+    firstGap(starters, now, now + 400 * DAY),
+    ...lastMoments.map((end) => firstGap(starters, end, end + 8 * DAY)),
   );
-  if (starters.some(({ rank, expiresAt }) => rank === RANK.always && expiresAt === NEVER)) return;
-  const gap =
-    firstGap(starters, now, now + 400 * DAY) ?? firstGap(starters, FAR_FUTURE, FAR_FUTURE + 8 * DAY);
-  if (gap === undefined) return;
-  const moment = gap < FAR_FUTURE ? `at ${rules[0]?.zone.format(gap)}` : "once its dates have passed";
+  if (gap === NEVER) return;
   place.error(
-    `${moment} default is closed, expired or not requested, and no fallback or min gives a count to start from`,
+    `at ${rules[0]?.zone.format(gap)} default is closed, expired or not requested, and no fallback or min gives a count to start from`,
     "fallback: { def: 0 }",
   );
 }
 
-function firstGap(rules: Rule[], from: number, to: number): number | undefined {
+function firstGap(rules: Rule[], from: number, to: number): number {
   for (let at = from, steps = 0; at < to && steps < MOST_STEPS; steps++) {
     const coveredUntil = Math.max(at, ...rules.map(({ window }) => window.open(at)?.end ?? at));
     if (coveredUntil === at) return at;
     at = coveredUntil;
   }
-  return undefined;
+  return NEVER;
 }

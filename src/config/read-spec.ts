@@ -34,7 +34,7 @@ export function readSpec(pool: Merged, plan: string, provider: ProviderConfig): 
   }
   const labels = data.labels ?? {};
   if (Object.keys(labels).length > LIMITS.labels)
-    placeOf("labels").error(`a pool takes ${LIMITS.labels} labels`);
+    placeOf("labels").error(`a pool takes at most ${LIMITS.labels} labels`);
 
   // Generators print the default query on every server, and its architecture must not defeat an Arm plan.
   const isDefaultQuery = (placeOf("storage_os_find").value ?? DEFAULT_IMAGE_QUERY) === DEFAULT_IMAGE_QUERY;

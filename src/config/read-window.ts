@@ -41,7 +41,8 @@ function readDated(rule: Place, from: DatedEdge | undefined, to: DatedEdge | und
   const start = from ? instantOf(from, "start", zone) : -NEVER;
   const end = to ? instantOf(to, "end", zone) : start + (lengthMs ?? NEVER);
   if (from && to && end <= start) {
-    const cause = end === start ? "from and to are the same moment" : "the window ends before it starts";
+    const isSame = end === start && carriesTime(to);
+    const cause = isSame ? `from and to are both ${zone.format(start)}` : "the window ends before it starts";
     return refuse(rule, "to", cause, "from: 2027-11-26, to: 2027-11-29");
   }
   if (from && expiresAt <= start) return refuse(rule, "expire", "the rule expires before its window starts");
@@ -77,11 +78,13 @@ const PROBES = Array.from({ length: 64 }, (_, index) => index * (17 * DAY + 7 * 
 
 /** Compares meanings, so that `8am`, `08:00` and `0 8 * * *` are all the same edge. */
 function areIdentical(from: RecurringEdge, to: RecurringEdge): boolean {
-  const endsAtMidnight =
-    from.kind === "weekly" && from.timeMs === DAY ? false : "timeMs" in to && to.timeMs === DAY;
-  if (!carriesTime(from) || !carriesTime(to) || endsAtMidnight) return false;
+  const is2400 = (edge: RecurringEdge) => edge.kind === "weekly" && edge.timeMs === DAY;
+  if (!carriesTime(from) || !carriesTime(to) || (is2400(to) && !is2400(from))) return false;
   const [starts, ends] = [recurrenceOf(from, "start"), recurrenceOf(to, "end")];
-  return PROBES.every((wall) => starts.after(wall) === ends.after(wall));
+  return PROBES.every((wall) => {
+    const match = starts.after(wall);
+    return match === ends.after(wall) && starts.after(match) === ends.after(match);
+  });
 }
 
 function inWords({ from, to, lengthMs }: WindowParts): string {

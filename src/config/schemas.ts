@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Fault } from "../text/fault.ts";
+import { tidy } from "../text/words.ts";
 import { parseDayRange } from "../time/calendar.ts";
 import { parseDuration } from "../time/duration.ts";
 import { type DatedEdge, parseDate, parseEdge } from "../time/edge.ts";
@@ -40,7 +41,7 @@ export function parseLength(written: string): number | Fault {
 }
 
 export function parseExpire(written: string): number | DatedEdge | Fault {
-  return /^\d+[./-]\d+[./-]/.test(written) ? parseDate(written) : parseLength(written);
+  return /^\d+[./-]\d+[./-]/.test(tidy(written)) ? parseDate(written) : parseLength(written);
 }
 
 const parseLead = (written: string) => (written.toLowerCase() === "auto" ? "auto" : parseDuration(written));

@@ -1,5 +1,16 @@
-import { isAlias, isMap, isScalar, isSeq, LineCounter, type Pair, parseAllDocuments } from "yaml";
-import { quote } from "../text/words.ts";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Pair,
+  type ParseOptions,
+  parseAllDocuments,
+  type SchemaOptions,
+} from "yaml";
+import { messageOf, quote } from "../text/words.ts";
 import type { Finding } from "./finding.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -13,6 +24,14 @@ export interface Source {
   /** The line on which `key` of a map or list in `value` was written. */
   lineOf(parent: object, key: string | number): number | undefined;
 }
+
+const YAML_OPTIONS: ParseOptions & SchemaOptions = {
+  schema: "failsafe",
+  customTags: ["null"],
+  resolveKnownTags: false,
+  prettyErrors: false,
+  uniqueKeys: false,
+};
 
 const UNQUOTED_CRON = /\b(from|to):\s*(\*[^\s,}]*(?: +[^\s}]+){4})/;
 
@@ -29,15 +48,20 @@ export function readSource(file: string, bytes: Uint8Array): Source | Finding[] 
 
   const lines = new LineCounter();
   const lineAt = (offset: number) => lines.linePos(offset).line;
-  const options = { schema: "failsafe", lineCounter: lines, prettyErrors: false, uniqueKeys: false } as const;
-  const documents = parseAllDocuments(text, { ...options, customTags: ["null"] });
+  let documents: Document.Parsed[];
+  try {
+    documents = parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines });
+  } catch (error) {
+    // The parser reports every fault as a value, except for running out of stack.
+    return refuse(lines.lineStarts.length, explain(messageOf(error), "").cause);
+  }
 
   const syntaxErrors = new Map<number, Finding>();
   for (const { pos, message } of documents.flatMap((document) => document.errors)) {
     const line = lineAt(pos[0]);
-    const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
-    if (!syntaxErrors.has(line))
-      syntaxErrors.set(line, { file, line, path: "", ...explain(message, written) });
+    if (syntaxErrors.has(line)) continue;
+    const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).slice(0, 1_000);
+    syntaxErrors.set(line, { file, line, path: "", ...explain(message, written) });
   }
   if (syntaxErrors.size > 0) return [...syntaxErrors.values()];
 
@@ -47,7 +71,12 @@ export function readSource(file: string, bytes: Uint8Array): Source | Finding[] 
 
   const expansion = new Expansion();
   const { value } = expansion.expand(first.contents, 0);
-  const errors = expansion.errors.flatMap(({ offset, cause }) => refuse(lineAt(offset), cause));
+  const errors = expansion.errors.map(({ offset, ...error }) => ({
+    file,
+    line: lineAt(offset),
+    path: "",
+    ...error,
+  }));
   if (errors.length > 0) return errors;
   return {
     file,
@@ -66,11 +95,21 @@ export function sourceOf(file: string, value: unknown): Source {
 
 function explain(message: string, line: string): { cause: string; example?: string } {
   const [, key, cron] = UNQUOTED_CRON.exec(line) ?? [];
-  if (!cron) return { cause: `not valid YAML or JSON: ${message}` };
-  return {
-    cause: "a cron that starts with * needs quotes, because YAML reads a bare * as an alias",
-    example: `${key}: "${cron.replace(/,$/, "")}"`,
-  };
+  if (cron) {
+    return {
+      cause: "a cron that starts with * needs quotes, because YAML reads a bare * as an alias",
+      example: `${key}: "${cron.replace(/,$/, "")}"`,
+    };
+  }
+  if (message.includes("call stack")) return { cause: `over the limit of ${LIMITS.nesting} levels` };
+  if (/^(Nested mappings|Block collections) are not allowed/.test(message)) {
+    return {
+      cause:
+        'two keys run together: look for a missing comma, a wrong indent, or a value with ": " that needs quotes',
+      example: 'labels: "use: web, tier=front"',
+    };
+  }
+  return { cause: `not valid YAML or JSON: ${message}` };
 }
 
 function isNull(node: unknown): boolean {
@@ -88,11 +127,14 @@ interface Expanded {
   height: number;
 }
 
+const NO_VALUE =
+  "is a key with no value; inside { }, quote a value that has a comma, and put a space after each colon";
+
 const NOTHING: Expanded = { value: undefined, size: 1, height: 0 };
 
 /** Resolves aliases and merge keys in one visit to each node, remembering where each key was written. */
 class Expansion {
-  readonly errors: { offset: number; cause: string }[] = [];
+  readonly errors: { offset: number; cause: string; example?: string }[] = [];
   readonly offsets = new Map<object, Map<string | number, number>>();
   readonly #anchors = new Map<string, Expanded>();
   #overLimit = false;
@@ -100,7 +142,8 @@ class Expansion {
   expand(node: unknown, depth: number): Expanded {
     if (isAlias(node)) {
       return (
-        this.#anchors.get(node.source) ?? this.#fail(node, `no anchor ${quote(node.source)} stands above`)
+        this.#anchors.get(node.source) ??
+        this.#fail(node, `no anchor ${quote(`&${node.source}`)} is set above; quote text that starts with *`)
       );
     }
     if (this.#overLimit || !(isScalar(node) || isSeq(node) || isMap(node))) return NOTHING;
@@ -136,9 +179,20 @@ class Expansion {
     const written = new Set<string>();
     const children: Expanded[] = [];
     for (const pair of pairs) {
-      const key = String(this.expand(pair.key, depth).value).trim();
+      const name = isMap(pair.key) ? undefined : this.expand(pair.key, depth).value;
       const child = this.expand(pair.value, depth);
       children.push(child);
+      if (typeof name !== "string") {
+        this.#fail(
+          pair.key ?? pair.value,
+          "a key must be text; is this a template that was never filled in?",
+        );
+        continue;
+      }
+      const key = name.trim();
+      // Taken for an absent key, this would turn `{ from: Sat,Sun }` into Saturday alone.
+      if (pair.value === null)
+        this.#fail(pair.key, `${quote(key)} ${NO_VALUE}`, '{ def: 4, from: "Sat,Sun" }');
       if (key === "<<") {
         for (const merged of [child.value].flat()) this.#merge(pair, merged, entries, offsets);
         continue;
@@ -166,8 +220,8 @@ class Expansion {
     }
   }
 
-  #fail(node: unknown, cause: string): Expanded {
-    if (!this.#overLimit) this.errors.push({ offset: offsetOf(node), cause });
+  #fail(node: unknown, cause: string, example?: string): Expanded {
+    if (!this.#overLimit) this.errors.push({ offset: offsetOf(node), cause, example });
     return NOTHING;
   }
 }
