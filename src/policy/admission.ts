@@ -9,7 +9,7 @@ import { quote, suggest } from "../text/words.ts";
 import { LONGEST_DURATION_MS } from "../time/duration.ts";
 import { type Edge, instantOf, parseEdge, recurrenceOf, type Side } from "../time/edge.ts";
 import type { Zone } from "../time/zone.ts";
-import { countAt } from "./count.ts";
+import { type Count, countAt } from "./count.ts";
 import { ceilingReason, limitReason, overridden } from "./decision.ts";
 import type { Facts, Request } from "./facts.ts";
 import { waitsForRequest, winnerOf } from "./standing.ts";
@@ -35,7 +35,7 @@ export type Ask = z.output<typeof Ask>;
 /** Turns what someone asked for into a request, or says why the pool cannot take it. */
 export function admit(pool: Pool, facts: Facts, ask: Ask, id: string, now: number): Request | Fault {
   if ((ask.def === undefined) === (ask.rule === undefined))
-    return new Fault("a request needs either def or rule");
+    return new Fault("a request needs either def or rule, and not both");
   const rule = ask.rule === undefined ? undefined : findRule(pool, ask.rule);
   if (rule instanceof Fault) return rule;
 
@@ -67,7 +67,8 @@ export function endOf({ expire, to }: Pick<Ask, "expire" | "to">, zone: Zone, fr
 
 /** What a request does once it starts, and what its sender should know about that. */
 export function effectOf(pool: Pool, facts: Facts, request: Request, now: number) {
-  const count = countAt(pool, facts, Math.max(now, request.from));
+  const start = Math.max(now, request.from);
+  const count = countAt(pool, facts, start);
   const setsCount = request.def?.kind === "count";
   const fixed = count.steps.find((step) => "request" in step && step.request.def?.kind === "count");
   const limit = limitReason(count);
@@ -78,10 +79,19 @@ export function effectOf(pool: Pool, facts: Facts, request: Request, now: number
     desired: count.desired,
     clamped: count.desired !== count.unclamped,
     overrides: setsCount
-      ? overridden(count).map(({ rule }) => `${rule.label}${rule.when && ` (${rule.when})`}`)
+      ? overriddenBy(pool, request, count, start).map(({ label, when }) => `${label}${when && ` (${when})`}`)
       : [],
     notes,
   };
+}
+
+/** The rules in force as a fixed request starts, and those that open while it lasts. */
+function overriddenBy({ rules }: Pool, { until }: Request, count: Count, start: number): Rule[] {
+  const opensMeanwhile = (rule: Rule) =>
+    /^(default|up|down)$/.test(rule.slot) &&
+    !waitsForRequest(rule) &&
+    (rule.window.next(start)?.start ?? until) < until;
+  return [...new Set([...overridden(count).map(({ rule }) => rule), ...rules.filter(opensMeanwhile)])];
 }
 
 function resolve(edge: Edge, side: Side, zone: Zone, after: number): number {

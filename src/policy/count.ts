@@ -1,6 +1,6 @@
 import { countOf } from "../config/def.ts";
 import { LIMITS } from "../config/limits.ts";
-import { type Pool, RANK } from "../config/model.ts";
+import { isPermanent, type Pool, RANK, STARTING_SLOTS } from "../config/model.ts";
 import { type Facts, isActive, type Request } from "./facts.ts";
 import { type Standing, standingsAt, winnerOf } from "./standing.ts";
 import { type Start, startOf } from "./start.ts";
@@ -19,7 +19,10 @@ export interface Count {
 }
 
 /** What one rule or request did to the count. */
-export type Step = { before: number; after: number } & ({ standing: Standing } | { request: Request });
+export type Step = { before: number; after: number } & (
+  | { standing: Standing; bound: number }
+  | { request: Request }
+);
 
 export function countAt(pool: Pool, facts: Facts, at: number): Count {
   const standings = standingsAt(pool, facts, at, false);
@@ -51,7 +54,7 @@ function applyRules(start: number, standings: Standing[], steps: Step[]): number
         continue;
       const bound = Math.max(0, countOf(standing.rule.def, start));
       const after = slot === "down" ? Math.min(count, bound) : Math.max(count, bound);
-      steps.push({ standing, before: count, after });
+      steps.push({ standing, bound, before: count, after });
       count = after;
     }
   }
@@ -76,10 +79,18 @@ function applyRequests(ruled: number, requests: readonly Request[], at: number, 
 /** The limit where no `max` is in force: the largest count that the pool's own rules can give. */
 function ceilingOf({ rules }: Pool): number {
   let start = 0;
-  for (const { slot, def } of rules) {
-    if (slot === "default" || slot === "fallback" || slot === "min") start = Math.max(start, def.amount);
+  let ceiling = 0;
+  let isReached = true;
+  for (const slot of STARTING_SLOTS) {
+    let isAlwaysInForce = false;
+    for (const rule of rules) {
+      if (rule.slot !== slot) continue;
+      ceiling = Math.max(ceiling, rule.def.amount);
+      if (isReached) start = Math.max(start, rule.def.amount);
+      isAlwaysInForce ||= isPermanent(rule);
+    }
+    isReached &&= !isAlwaysInForce;
   }
-  let ceiling = start;
   for (const { slot, def } of rules) {
     if (slot === "up") ceiling = Math.max(ceiling, countOf(def, start));
   }

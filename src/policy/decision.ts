@@ -1,3 +1,4 @@
+import { relativeInWords } from "../config/def.ts";
 import type { Pool } from "../config/model.ts";
 import { quote } from "../text/words.ts";
 import { NEVER } from "../time/units.ts";
@@ -20,18 +21,18 @@ export function decide(pool: Pool, facts: Facts, at: number): Decision {
   return { desired, min, max, proposals, reasons: new Wording(pool, at).reasons(count, proposals) };
 }
 
-/** The `up` and `down` rules that a fixed request has set aside. */
-export function overridden({ steps }: Count): Standing[] {
-  return steps.flatMap((step) => ("standing" in step ? [step.standing] : []));
+/** The windows and the `up` and `down` rules that a fixed request has set aside. */
+export function overridden({ start, steps }: Count): Standing[] {
+  const bounds = steps.flatMap((step) => ("standing" in step ? [step.standing] : []));
+  return start?.source.rule.when ? [start.source, ...bounds] : bounds;
 }
 
 /** What `min` or `max` did to the count, if anything. */
 export function limitReason({ desired, unclamped, min, max, standings }: Count): string | undefined {
   if (desired === null || (desired === unclamped && min <= max)) return undefined;
-  if (desired < max || unclamped < desired) {
-    if (min > max) return `min ${min} is above max ${max}, and max wins`;
-    return winnerOf(standings, "min") ? `min raises it to ${min}` : "it cannot go below 0";
-  }
+  if (min > max && unclamped <= max) return `min ${min} is above max ${max}, and max wins`;
+  if (unclamped < desired)
+    return winnerOf(standings, "min") ? `min raises it to ${desired}` : "it cannot go below 0";
   return winnerOf(standings, "max") ? `max limits it to ${max}` : ceilingReason(max);
 }
 
@@ -76,10 +77,10 @@ class Wording {
     if ("request" in step) return this.#request(step.request, after, count);
     const { slot, def } = step.standing.rule;
     if (after === before) {
-      const idle = slot === "up" ? "asks for no more than" : "allows";
-      return `${this.#name(step.standing)} is in force and ${idle} ${before}`;
+      const side = slot === "up" ? "at least" : "at most";
+      return `${this.#name(step.standing)} is in force, and the count is ${side} ${step.bound} already`;
     }
-    const relative = def.kind === "count" ? "" : ` (default ${def.text})`;
+    const relative = def.kind === "count" ? "" : ` (${relativeInWords(def)})`;
     const verb = slot === "up" ? "raises" : "lowers";
     return `${this.#name(step.standing)} ${verb} it to ${after}${relative}${this.#timing(step.standing)}`;
   }
@@ -93,7 +94,8 @@ class Wording {
   }
 
   #name({ rule, request }: Standing): string {
-    const detail = request ? `request ${request.id}` : rule.when;
+    const zone = rule.when && rule.zone !== this.#pool.zone ? ` in ${rule.zone.name}` : "";
+    const detail = request ? `request ${request.id}` : `${rule.when}${zone}`;
     return detail ? `${rule.label} (${detail})` : rule.label;
   }
 

@@ -1,4 +1,5 @@
-import { type Pool, RANK, type Rule } from "../config/model.ts";
+import { relativeInWords } from "../config/def.ts";
+import { isPermanent, type Pool, RANK, type Rule } from "../config/model.ts";
 import { plural } from "../text/words.ts";
 import { formatDuration } from "../time/duration.ts";
 import { NEVER } from "../time/units.ts";
@@ -42,14 +43,13 @@ export function meaningsOf(pool: Pool, now: number): Meaning[] {
 export function waitsOf(rule: Rule, { rules }: Pool): Meaning["waits"] {
   if (waitsForRequest(rule)) return "request";
   if (rule.mode !== "manual") return null;
-  const canChange = ({ slot, rank, expiresAt }: Rule) =>
-    slot === "default" && (rank > 0 || expiresAt < NEVER);
+  const canChange = (other: Rule) =>
+    other.slot === "default" && other.mode === "manual" && !isPermanent(other);
   return rule.slot !== "default" || rules.some(canChange) ? "approval" : null;
 }
 
 function effectOf({ slot, def }: Rule): string {
-  const relative = def.kind === "delta" ? `default ${def.text}` : `${def.text} of default`;
-  const count = def.kind === "count" ? plural(def.amount, "server") : relative;
+  const count = def.kind === "count" ? plural(def.amount, "server") : relativeInWords(def);
   return {
     default: count,
     up: `at least ${count}`,

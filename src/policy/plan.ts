@@ -83,10 +83,13 @@ export function surplus<Server extends PlannedServer>(
     ...choose(unhealthy, unhealthyToGo),
     ...choose(capacity, excess),
   ];
-  const stillOverMax = present.length - remove.length - target.max;
-  // Protected servers that do no work still count against max, so working ones make way.
-  if (stillOverMax > 0) remove.push(...choose(capacity, excess + stillOverMax).slice(excess));
   const wanted = failed.length + Math.min(unhealthy.length, unhealthyToGo) + excess;
+  // Protected servers still count against max, so others make way: first those that do no work.
+  const chosen = new Set(remove);
+  for (const group of [unhealthy, capacity]) {
+    const others = group.filter((server) => !chosen.has(server));
+    remove.push(...choose(others, present.length - remove.length - target.max));
+  }
   return { remove, spared: Math.max(0, wanted - remove.length) };
 }
 

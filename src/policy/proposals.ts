@@ -1,10 +1,10 @@
 import type { Pool } from "../config/model.ts";
+import { LONGEST_DURATION_MS } from "../time/duration.ts";
 import { NEVER } from "../time/units.ts";
 import { type Count, countAt } from "./count.ts";
 import type { Facts } from "./facts.ts";
 import type { Standing } from "./standing.ts";
 import { agreementTo } from "./start.ts";
-import { nextEdgeOf } from "./timeline.ts";
 
 /** A change that waits for a person. Proposals are derived and never stored; only the answers are. */
 export interface Proposal {
@@ -46,15 +46,24 @@ export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count):
   const agreement = agreementTo(source);
   const { subject } = agreement;
   if (open.some((verdict) => verdict.subject === subject)) return proposals;
-  const edges = pool.rules.filter(({ slot }) => slot === "default").map((rule) => nextEdgeOf(rule, 0, at));
-  const until =
-    source.rule.slot === "default" ? source.occurrence.end : Math.min(source.occurrence.end, ...edges);
+  const until = lapseOf(pool, source, at);
+  // Verdicts are stored as JSON, which has no infinity.
+  const rejection = { subject, approved: false, until: until === NEVER ? at + LONGEST_DURATION_MS : until };
   const forDefault = propose(source, subject, until, (approved) =>
     approved
       ? { verdicts: open, agreed: agreement }
-      : { verdicts: [...open, { subject, approved, until }], agreed: facts.agreed },
+      : { verdicts: [...open, rejection], agreed: facts.agreed },
   );
   return [forDefault, ...proposals];
+}
+
+/** A proposed start lapses when its occurrence ends, or when a `default` that could displace it opens. */
+function lapseOf({ rules }: Pool, { rule, occurrence }: Standing, at: number): number {
+  const rivals = rules.filter(
+    (other) =>
+      other !== rule && other.slot === "default" && (rule.slot !== "default" || other.rank >= rule.rank),
+  );
+  return Math.min(occurrence.end, ...rivals.map(({ window }) => window.next(at)?.start ?? NEVER));
 }
 
 /** FNV-1a: short, and synchronous where Web Crypto is not. Ids are names, not secrets. */

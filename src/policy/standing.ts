@@ -1,6 +1,6 @@
 import { type Pool, RANK, type Rule } from "../config/model.ts";
 import type { Slot } from "../config/schemas.ts";
-import type { Occurrence } from "../time/window.ts";
+import { closingOf, type Occurrence } from "../time/window.ts";
 import { type Facts, isActive, leadOf, type Request, refersTo } from "./facts.ts";
 
 /** A rule whose time has come. */
@@ -51,7 +51,8 @@ function statusOf(rule: Rule, facts: Facts, at: number): Standing["status"] {
 function occurrenceOf({ window, slot }: Rule, at: number, leadMs: number): Occurrence | undefined {
   const open = window.open(at);
   if (leadMs === 0) return open;
-  if (slot === "down") return open && open.end - leadMs <= at && !window.open(open.end) ? undefined : open;
+  if (slot === "down")
+    return open && closingOf(window, open.end, at + leadMs) > at + leadMs ? open : undefined;
   if (open) return open;
   const next = window.next(at);
   return next && next.start - leadMs <= at ? next : undefined;

@@ -1,5 +1,6 @@
 import type { Pool, Rule } from "../config/model.ts";
 import { DAY, HOUR, MINUTE, NEVER } from "../time/units.ts";
+import { closingOf } from "../time/window.ts";
 import { countAt } from "./count.ts";
 import { type Facts, leadOf } from "./facts.ts";
 import { waitsForRequest } from "./standing.ts";
@@ -16,18 +17,21 @@ export function nextEdge(pool: Pool, facts: Facts, at: number): number {
     if (instant > at && instant < edge) edge = instant;
   };
   for (const rule of pool.rules) {
-    consider(waitsForRequest(rule) ? rule.expiresAt : nextEdgeOf(rule, leadOf(rule, pool, facts), at));
+    consider(rule.expiresAt);
+    if (!waitsForRequest(rule)) consider(nextEdgeOf(rule, leadOf(rule, pool, facts), at));
   }
   for (const { from, until } of facts.requests) consider(from > at ? from : until);
   for (const { until } of facts.verdicts) consider(until);
   return edge;
 }
 
-export function nextEdgeOf({ window, slot }: Rule, leadMs: number, at: number): number {
+function nextEdgeOf({ window, slot }: Rule, leadMs: number, at: number): number {
   const open = window.open(at);
   const edge = open?.end ?? window.next(at)?.start ?? NEVER;
-  const isLed = (slot === "down") === (open !== undefined);
-  return isLed && edge - leadMs > at ? edge - leadMs : edge;
+  const isLed = leadMs > 0 && edge < NEVER && (slot === "down") === (open !== undefined);
+  if (!isLed) return edge;
+  const early = (open ? closingOf(window, edge, edge + leadMs) : edge) - leadMs;
+  return early > at ? Math.min(early, edge) : edge;
 }
 
 /** The count at `from`, then each change before `to`. It gives up after `mostEdges` edges. */
