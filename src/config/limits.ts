@@ -7,6 +7,8 @@ export const LIMITS = {
   values: 500_000,
   pools: 2_000,
   rulesPerPool: 256,
+  /** Those in `defaults` count once for each pool that inherits them. */
+  rules: 40_000,
   serversPerPool: 5_000,
   calendarEntries: 2_000,
   /** EC2 takes 50 tags, and five are ours. */

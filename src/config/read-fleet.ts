@@ -141,6 +141,7 @@ function readPools(servers: Place[], context: PoolContext): Map<string, Pool> {
     return pools;
   }
   const taken = new Set<string>();
+  let rules = 0;
   for (const place of servers) {
     const pool = isMap(place.value) ? readPool(place, context) : place.error("a pool must be a map of keys");
     if (!pool) continue;
@@ -148,6 +149,11 @@ function readPools(servers: Place[], context: PoolContext): Map<string, Pool> {
       place.get("hostname").error(`another pool is named ${quote(pool.name)}`);
     taken.add(pool.name.toLowerCase());
     pools.set(pool.name, pool);
+    rules += pool.rules.length + pool.disabledRules.length;
+    if (rules > LIMITS.rules) {
+      place.error(`with this pool the fleet is over the limit of ${LIMITS.rules} rules; split it in two`);
+      break;
+    }
   }
   return pools;
 }

@@ -27,15 +27,16 @@ export function singleWindow(start: number, end: number): Window {
   };
 }
 
+const MOST_JOINS = 100;
+
 /** When a window next closes, across occurrences that join up. It looks no further than `horizon`. */
 export function closingOf(window: Window, instant: number, horizon: number): number {
-  let end = instant;
-  while (end <= horizon) {
-    const open = window.open(end);
-    if (!open) break;
+  for (let end = instant, joins = 0; joins < MOST_JOINS; joins++) {
+    const open = end <= horizon && window.open(end);
+    if (!open) return end;
     end = open.end;
   }
-  return end;
+  return NEVER;
 }
 
 export interface Recurring {

@@ -149,6 +149,12 @@ test.each([
   ["constructor as a provider", withPool("provider: constructor"), 'no provider "constructor"'],
 ])("%s is refused", (_, file, cause) => expect(errorsOf(file)[0].cause).toContain(cause));
 
+test("rules that every pool inherits count against the fleet's limit", () => {
+  const defaults = { not_use: true, scale: { default: Array(LIMITS.rulesPerPool).fill({ def: 1 }) } };
+  const servers = Array.from({ length: LIMITS.pools }, (_, index) => ({ hostname: `p${index}` }));
+  expect(errorsOf({ main_name: "shop", defaults, servers })).toMatchObject([{ path: "servers[156]" }]);
+});
+
 test("errors beyond the limit are counted", () => {
   const errors = errorsOf(withPool(`firewalls: [${"[], ".repeat(LIMITS.errors + 5)}]`));
   expect(errors).toHaveLength(LIMITS.errors + 1);

@@ -61,6 +61,11 @@ test.each([
   expect(nextChange(poolWith(`${TWO}, ${rule}`), facts, at(from))).toEqual({ at: at(change), desired });
 });
 
+test("a long lead on countless occurrences that join up looks only so far", () => {
+  const pool = poolWith(`${TWO}, down: ${auto(1, 'from: "* * * * *", expire: 1m, lead: 366d')}`);
+  expect(wantedSoon(pool, NO_FACTS, NOON)).toBe(1);
+});
+
 test("servers that are wanted back within five minutes are kept", () => {
   const pool = poolWith(`${TWO}, up: ${auto(6, "from: 00:00, to: 23:50")}`);
   expect(desiredAt(pool, NO_FACTS, "04 23:55")).toEqual([2]);
