@@ -1,0 +1,91 @@
+import { DatabaseSync } from "node:sqlite";
+import { Engine } from "../../src/fleet/engine.ts";
+import { sqlOn } from "./sqlite.ts";
+
+/** Stands in for a fleet's Durable Object: its storage and alarm last, and its engine can die at any time. */
+export class FleetHost {
+  database = new DatabaseSync(":memory:");
+  alarmAt = Infinity;
+  wakeUps = 0;
+  /** The values of each row that was ever written or deleted. */
+  written = [];
+  /** Runs before each write. It may throw, or call `crash`. */
+  onWrite = () => {};
+  isAlarmLost = () => false;
+  #world;
+  #process;
+  #callOffAlarm = () => {};
+
+  constructor(world) {
+    this.#world = world;
+  }
+
+  get writes() {
+    return this.written.length;
+  }
+
+  run(name, input) {
+    return this.#started().engine.run(name, input);
+  }
+
+  /** The next command or alarm starts a new engine on the same storage. */
+  crash() {
+    const wasInAlarm = this.#process?.inAlarm;
+    this.#process = undefined;
+    if (wasInAlarm) this.#arm(this.alarmAt);
+  }
+
+  /** The alarm stays stored, and never comes. */
+  loseAlarm() {
+    this.#callOffAlarm();
+  }
+
+  deliverAlarm() {
+    const process = this.#started();
+    this.wakeUps++;
+    process.inAlarm = true;
+    process.engine.alarm().then(() => {
+      process.inAlarm = false;
+      if (this.#process === process) this.#arm(this.alarmAt);
+    });
+  }
+
+  #arm(at) {
+    const { clock } = this.#world;
+    this.alarmAt = at;
+    this.#callOffAlarm();
+    this.#callOffAlarm = clock.after(at - clock.now(), () => {
+      // The platform runs one alarm at a time.
+      if (this.#process?.inAlarm) return;
+      this.alarmAt = Infinity;
+      if (!this.isAlarmLost()) this.deliverAlarm();
+    });
+  }
+
+  #started() {
+    if (this.#process) return this.#process;
+    const { clock, network, ports } = this.#world;
+    const process = { inAlarm: false };
+    const isAlive = () => this.#process === process;
+    this.#process = process;
+    const beforeWrite = (values) => {
+      if (isAlive() && process.engine) this.onWrite();
+      if (!isAlive()) throw new Error("the process has died");
+      this.written.push(values.join(" "));
+    };
+    try {
+      process.engine = new Engine({
+        ...ports,
+        ...network.portsFor(isAlive),
+        sql: sqlOn(this.database, beforeWrite),
+        clock: { now: clock.now, after: (ms, action) => clock.after(ms, () => void (isAlive() && action())) },
+        setAlarm: (at) => isAlive() && this.#arm(at),
+        log: (entry) => isAlive() && ports.log(entry),
+      });
+    } catch (error) {
+      this.#process = undefined;
+      throw error;
+    }
+    return process;
+  }
+}

@@ -1,0 +1,111 @@
+import { connect } from "../../src/providers/connect.ts";
+import { errorAnswer } from "../../src/simulator/faults.ts";
+
+const CALLS = ["list", "inspect", "resolve", "create", "find", "actions", "remove", "release"];
+const CHANGES = ["create", "remove", "release"];
+const ONE_WAY_MS = 25;
+
+/**
+ * What lies between the real adapters and the simulated cloud. A call is `{cloud, kind, input, at}`, where `kind`
+ * is the provider's method, and `fateOf` says what becomes of it:
+ * - `outMs`, `backMs`: how long each way takes; `Infinity` for never.
+ * - `refuse`: a fault kind, or a function giving a response, with which the cloud answers without acting.
+ * - `lose`: the connection breaks, before the cloud has the `request` or before we have the `reply`.
+ * - `onArrival`: runs just before the cloud acts.
+ */
+export class Network {
+  calls = [];
+  fateOf = (_call) => ({});
+  /** The call that the cloud is acting on. */
+  arriving;
+  #clock;
+  #cloud;
+  #starting;
+
+  constructor(clock, cloud) {
+    this.#clock = clock;
+    this.#cloud = cloud;
+  }
+
+  /** Gives a fate to the next calls of a kind. */
+  fail(kind, fate, times = 1) {
+    const otherwise = this.fateOf;
+    let left = times;
+    this.fateOf = (call) => (call.kind === kind && left-- > 0 ? fate : otherwise(call));
+  }
+
+  heal() {
+    this.fateOf = () => ({});
+  }
+
+  sent(kind) {
+    return this.calls.filter((call) => call.kind === kind);
+  }
+
+  changes() {
+    return this.calls.filter(({ kind }) => CHANGES.includes(kind));
+  }
+
+  /** The `connect` and `fetch` ports of one process. Once it is dead, it sends and hears nothing. */
+  portsFor(isAlive) {
+    return {
+      fetch: (request) => this.#fetch(request),
+      connect: (config, secret, fetch) => {
+        const provider = connect(config, secret, fetch);
+        for (const kind of CALLS.filter((name) => provider[name])) {
+          const method = provider[kind].bind(provider);
+          provider[kind] = (input, ...rest) =>
+            this.#send({ cloud: config.kind, kind, input }, () => method(input, ...rest), isAlive);
+        }
+        return provider;
+      },
+    };
+  }
+
+  // Each adapter call starts from a timer, so that the SDK's own awaits cannot reorder two of them.
+  #send(parts, method, isAlive) {
+    return new Promise((resolve) => {
+      if (!isAlive()) return;
+      const call = { ...parts, at: this.#clock.now() };
+      this.calls.push(call);
+      call.fate = this.fateOf(call) ?? {};
+      this.#clock.after(0, () => {
+        this.#starting = call;
+        this.#clock.working++;
+        const outcome = method().finally(() => this.#clock.working--);
+        outcome.then(() => isAlive() && resolve(outcome), resolve.bind(null, outcome));
+      });
+    });
+  }
+
+  #fetch(request) {
+    const clock = this.#clock;
+    const call = this.#starting;
+    const { outMs = ONE_WAY_MS, backMs = ONE_WAY_MS, lose } = call.fate;
+    clock.working--;
+    return new Promise((resolve, reject) => {
+      let isOpen = true;
+      const end = (settle, value) => {
+        if (isOpen) clock.working++;
+        isOpen = false;
+        settle(value);
+      };
+      request.signal.addEventListener("abort", () => end(reject, request.signal.reason));
+      clock.after(outMs, async () => {
+        const response = lose === "request" ? undefined : await this.#answer(call, request);
+        clock.after(backMs, () =>
+          lose ? end(reject, new Error("connection reset")) : end(resolve, response),
+        );
+      });
+    });
+  }
+
+  async #answer(call, request) {
+    const { refuse, onArrival } = call.fate;
+    onArrival?.();
+    if (typeof refuse === "function") return refuse(request);
+    if (refuse) return errorAnswer(call.cloud, refuse, this.#clock.now());
+    this.arriving = call;
+    return this.#cloud.fetch(request);
+  }
+}
