@@ -9,7 +9,7 @@ import type { Ports } from "./ports.ts";
 import type { AccountRecord } from "./store/records.ts";
 import { ALL, type Store } from "./store/store.ts";
 
-export const CALL_TIMEOUT_MS = 20 * SECOND;
+const CALL_TIMEOUT_MS = 20 * SECOND;
 const THROTTLED = { firstMs: SECOND, longestMs: 30 * SECOND };
 const LONGEST_MESSAGE = 400;
 /** Anything shorter is a placeholder for a mock, and hiding it would only garble words. */
@@ -65,6 +65,11 @@ export class Account {
   /** When a call of this kind may next be sent. */
   readyAt(kind: CallKind): number {
     return Math.max(this.haltedUntil, this.record.throttle?.until ?? 0, this.#budget(kind).readyAt());
+  }
+
+  /** When every answer shows the effect of a call, if it had one. */
+  visibleAt(sentAt: number): number {
+    return sentAt + CALL_TIMEOUT_MS + this.provider.traits.visibilityMs;
   }
 
   spend(kind: CallKind, now: number): void {

@@ -13,6 +13,8 @@ export interface Problem {
   stuck: boolean;
 }
 
+const PASSING_STRIKES = 3;
+
 type Found = Problem | false | undefined;
 
 /** Everything that is wrong with a pool, derived from its records. */
@@ -42,7 +44,10 @@ function accountProblems({ account }: PoolState): Found[] {
   return [
     secrets !== "" &&
       stuck("secret", `the controller has no secret ${secrets}, which provider ${account.name} needs`),
-    listBackoff && failing("list", `cannot list the servers of ${account.name}`, listBackoff),
+    // A listing that fails in passing, as when our own deletes shift its pages, is no news.
+    listBackoff &&
+      (listBackoff.kind !== "unknown" || listBackoff.strikes > PASSING_STRIKES) &&
+      failing("list", `cannot list the servers of ${account.name}`, listBackoff),
     throttle &&
       throttle.strikes > 1 &&
       failing("throttled", `${account.name} is limiting our calls`, throttle),

@@ -30,14 +30,11 @@ export function survey(
   const { desired, max } = countAt(config, facts, now);
   if (desired === null) return undefined;
   const servers = pool.servers().map((record) => surveyed(pool, record, now));
-  const leaving = servers.filter(
-    ({ state, record }) => state === "removing" && record.state !== "removing",
-  ).length;
   const target = {
     desired,
     max,
     keep: servers.length > desired ? Math.min(max, wantedSoon(config, facts, now)) : desired,
-    owed: Math.max(0, owedAfter(pool, desired) - leaving),
+    owed: Math.max(0, owedAfter(pool, desired) - servers.filter(mayHaveLeft).length),
     replaceUnhealthy: config.replaceUnhealthy,
   };
   const unconfirmed = pool.unconfirmed();
@@ -57,6 +54,12 @@ export function owedAfter(pool: PoolState, desired: number): number {
   const { owed, desired: before } = pool.record;
   const present = pool.servers().filter(({ state }) => state !== "removing").length;
   return Math.max(0, Math.min(owed + (before ?? desired) - desired, present - desired));
+}
+
+/** A delete in flight, or one that may have worked, has served the fall: no stopped server goes for it too. */
+function mayHaveLeft({ state, record, removalAttempts }: SurveyedServer): boolean {
+  if (state === "removing") return record.state !== "removing";
+  return removalAttempts > 0 && state !== "unhealthy";
 }
 
 function surveyed(pool: PoolState, record: Readonly<ServerRecord>, now: number): SurveyedServer {

@@ -20,13 +20,7 @@ export const answerProposal = onPool(
         `${pool.name} has no open proposal ${quote(id)}; it was answered or has lapsed`,
       );
     }
-    const { verdicts, agreed } = proposal.answer(approved);
-    // JSON has no infinity.
-    const storable = verdicts.map((verdict) => ({
-      ...verdict,
-      until: Math.min(verdict.until, Number.MAX_SAFE_INTEGER),
-    }));
-    pool.update({ verdicts: storable, agreed });
+    pool.update(proposal.answer(approved));
     const kind = approved ? "approved" : "rejected";
     pool.event(kind, `proposal ${id} for ${proposal.standing.rule.label} was ${kind}`, actor);
     followCount(pool, now);

@@ -1,6 +1,5 @@
 import { OWNERSHIP } from "../../providers/labels.ts";
 import type { CloudServer, Failure } from "../../providers/provider.ts";
-import { CALL_TIMEOUT_MS } from "../account.ts";
 import { backOff } from "../backoff.ts";
 import type { PoolState } from "../pool.ts";
 import { namesOf } from "../problems.ts";
@@ -46,8 +45,7 @@ export function settleIntents(turn: Turn): Call | undefined {
   const { pool, account, now } = turn;
   for (const intent of pool.intents()) {
     if (pool.busy.has(intent.id) || !pool.hasReached(intent.backoff?.until, now)) continue;
-    const visibleAt = intent.sentAt + CALL_TIMEOUT_MS + account.provider.traits.visibilityMs;
-    const isVisible = pool.hasReached(visibleAt, now);
+    const isVisible = pool.hasReached(account.visibleAt(intent.sentAt), now);
     if (isVisible || !intent.lookedFor) return lookFor(turn, intent, isVisible);
     if (intent.sendsLeft > 0 && isStillWanted(turn)) return send(turn, intent);
   }

@@ -10,6 +10,7 @@ import type { Listing } from "./listing.ts";
 
 /** Longer than any listing may take, plus any cloud's lag. */
 const GONE_REMEMBERED_MS = 16 * MINUTE;
+const USUAL_BOOT_MS = MINUTE;
 
 /** Brings the records of each pool that a finished listing covers into line with it. */
 export function takeInventory(fleet: FleetState, account: Account, listing: Listing, now: number): void {
@@ -49,9 +50,12 @@ function merge(
   };
   for (const server of ours) observe(pool, server, startedAt, now, true);
   for (const server of pool.servers()) {
-    if (server.state === "booting" && server.actions.length > 0) pool.unchecked.add(server.id);
+    // A server that is starting in its usual time is not worth a call at each poll.
+    const isUnderWay = server.status === "starting" && startedAt - server.bootStartedAt < USUAL_BOOT_MS;
+    if (server.actions.length > 0 && !isUnderWay) pool.unchecked.add(server.id);
     if (view.servers.has(server.id)) continue;
-    if (server.state === "removing") {
+    // Absence says nothing of a server that no listing has had yet.
+    if (server.state === "removing" && server.listed) {
       if (!shifted && server.since <= startedAt) moveTo(pool, server, "gone", now);
     } else if (server.listed || server.since < startedAt) {
       pool.missing.add(server.id);

@@ -21,7 +21,9 @@ export function remove(turn: Turn): Call | undefined {
   const isRelease = pool.record.dropped?.servers === "release";
   if (!surveyed || !pool.mayChange(now) || (pool.config.deleteLock && !isRelease)) return undefined;
   const isDue = ({ record }: SurveyedServer) =>
-    !pool.busy.has(record.id) && pool.hasReached(record.removal?.backoff?.until, now);
+    !pool.busy.has(record.id) &&
+    pool.hasReached(record.removal?.backoff?.until, now) &&
+    (isRelease || pool.hasReached(labelsCertainAt(record, turn), now));
   if (!surveyed.surplus().remove.some(isDue)) return undefined;
 
   const view = freshView(turn);
@@ -37,6 +39,11 @@ export function remove(turn: Turn): Call | undefined {
     removal?.batch ?? account.provider.traits.batch[isRelease ? "release" : "remove"];
   const batch = due.map(({ record }) => record).filter((record) => batchOf(record) === batchOf(first));
   return send(turn, batch.slice(0, batchOf(first)), isRelease ? view : undefined);
+}
+
+/** A release that seemed to fail may have worked, and for a while even a fresh listing need not show that. */
+function labelsCertainAt({ releaseSentAt }: ServerRecord, { account }: Turn): number | undefined {
+  return releaseSentAt && account.visibleAt(releaseSentAt) + FRESH_MS;
 }
 
 function freshView({ pool, account, now }: Turn): View | undefined {
@@ -66,7 +73,11 @@ function askForListing({ pool, account, now }: Turn, fresh: View | undefined): v
 }
 
 /** Deletes the servers or, given the view that has their labels, releases them. */
-function send({ pool, account }: Turn, servers: ServerRecord[], releaseFrom: View | undefined): Call {
+function send(
+  { pool, account, now: sentAt }: Turn,
+  servers: ServerRecord[],
+  releaseFrom: View | undefined,
+): Call {
   const ids = servers.map(({ id }) => id);
   const each = (change: (server: ServerRecord) => void) => {
     for (const server of ids.map((id) => pool.server(id)))
@@ -80,6 +91,7 @@ function send({ pool, account }: Turn, servers: ServerRecord[], releaseFrom: Vie
       each((server) => {
         pool.putServer({
           ...server,
+          ...(releaseFrom && { releaseSentAt: sentAt }),
           removal: { ...server.removal, attempts: (server.removal?.attempts ?? 0) + 1 },
         });
       });

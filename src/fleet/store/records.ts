@@ -57,6 +57,8 @@ export interface ServerRecord extends Pick<CloudServer, "id" | "name" | "status"
   protected: boolean;
   /** The cloud refused a delete as protected; it is tried again after this. */
   protectedUntil?: number;
+  /** When a call to take our labels off it was last sent. */
+  releaseSentAt?: number;
   removal?: { attempts: number; batch?: number; backoff?: Backoff };
 }
 
