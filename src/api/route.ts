@@ -5,7 +5,7 @@ import { matching, section } from "../config/fields.ts";
 import { LABEL, LABEL_FORM } from "../config/labels.ts";
 import { causesOf } from "../fleet/commands/refusal.ts";
 import type { FleetHandle, Result } from "../fleet/engine.ts";
-import { messageOf } from "../text/words.ts";
+import { messageOf, quote } from "../text/words.ts";
 import type { ApiEnv } from "./context.ts";
 import { PROBLEM_JSON, Problem, problem, refused } from "./problem.ts";
 
@@ -46,6 +46,8 @@ export function addRoute<Answer, Shape extends z.ZodRawShape>(
     const { fleet = "", pool = "", id = "" }: Record<string, string | undefined> = context.req.param();
     const name = FleetName.safeParse(context.req.param());
     if (!name.success) return problem(404, causesOf(name.error));
+    const repeated = Object.entries(context.req.queries()).find(([, values]) => values.length > 1);
+    if (repeated) return problem(400, `in the query, ${quote(repeated[0])} is given more than once`);
     const query = Query.safeParse(context.req.query());
     if (!query.success) return problem(400, `in the query, ${causesOf(query.error)}`);
     let body: unknown;

@@ -1,0 +1,155 @@
+import Ajv from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { describe, expect, test } from "vitest";
+import { api } from "../../src/api/app.ts";
+import { Problem } from "../../src/api/problem.ts";
+import * as views from "../../src/fleet/views.ts";
+import { SECOND } from "../../src/time/units.ts";
+import { fleetOf, poolOn } from "../support/fleet-files.ts";
+import { ADMIN_TOKEN, FLEET, Rig, WEB } from "../support/rig.ts";
+
+const POOL = "/v1/fleets/{fleet}/pools/{pool}";
+const ROUTES = api.routes
+  .filter(({ path }) => path.startsWith("/v1/"))
+  .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
+
+const concrete = (route, id = "x") =>
+  route.replace("{fleet}", "shop").replace("{pool}", "web").replace("{id}", id).split(" ");
+const ajv = addFormats(new Ajv({ strict: false }));
+
+async function operations() {
+  const { body } = await new Rig().http("GET", "/openapi.json");
+  const described = Object.entries(body.paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, operation]) => [`${method.toUpperCase()} ${path}`, operation]),
+  );
+  return Object.fromEntries(described);
+}
+
+describe("authentication", () => {
+  test.each(["", "Bearer", "Bearer wrong", `Basic ${ADMIN_TOKEN}`, `Bearer ${ADMIN_TOKEN}x`, ADMIN_TOKEN])(
+    "every route refuses Authorization: %j",
+    async (Authorization) => {
+      const rig = await Rig.running(poolOn("hetzner", 1));
+      for (const route of ROUTES) {
+        const { status, headers } = await rig.http(...concrete(route), undefined, { Authorization });
+        expect([route, status, headers.get("WWW-Authenticate")]).toEqual([route, 401, "Bearer"]);
+      }
+    },
+  );
+
+  test.each([undefined, ""])("with the admin token %j, everything but /healthz is refused", async (token) => {
+    const rig = new Rig();
+    rig.controller.adminToken = token;
+    for (const route of [...ROUTES, "GET /openapi.json", "GET /"]) {
+      const { status, body } = await rig.http(...concrete(route), undefined, {
+        Authorization: `Bearer ${token}`,
+      });
+      expect([route, status, body.detail]).toEqual([
+        route,
+        503,
+        expect.stringMatching("TIDESCALE_ADMIN_TOKEN"),
+      ]);
+    }
+    expect((await rig.http("GET", "/healthz")).body).toEqual({ status: "ok" });
+  });
+
+  test("the description needs no token", async () => {
+    expect((await new Rig().http("GET", "/openapi.json", undefined, { Authorization: "" })).status).toBe(200);
+  });
+});
+
+describe("errors are problem+json", () => {
+  test.each([
+    ["GET", "/v1/nothing", 404, "/openapi.json lists"],
+    ["GET", "/v1/fleets/blog", 404, "no such fleet"],
+    ["GET", "/v1/fleets/no%20name", 404, "fleet: must be"],
+    ["GET", `${FLEET}/pools/wbe`, 404, '"web"'],
+    ["GET", `${FLEET}/events?limit=0`, 400, "limit"],
+    ["POST", `${WEB}/requests`, 400, "not JSON", "{def: 2}"],
+    ["POST", `${WEB}/pause`, 422, "not both", { expire: "1h", to: "18:00" }],
+  ])("%s %s: %i", async (method, path, status, cause, body?) => {
+    const rig = await Rig.running(poolOn("hetzner", 1));
+    const answer = await rig.http(method, path, body);
+    expect([answer.status, answer.headers.get("Content-Type")]).toEqual([status, "application/problem+json"]);
+    expect(Problem.parse(answer.body)).toMatchObject({ status, detail: expect.stringContaining(cause) });
+  });
+
+  test("a fault of our own is logged, and its cause is not in the answer", async () => {
+    const rig = await Rig.running(poolOn("hetzner", 1));
+    rig.host.onWrite = () => {
+      throw new Error("the disk is full");
+    };
+    const { status, body } = await rig.request({ def: "2" });
+    expect([status, body.detail]).toEqual([500, expect.not.stringContaining("disk")]);
+    expect(rig.logs.at(-1)).toMatchObject({ level: "error", message: "the disk is full" });
+  });
+});
+
+describe("the OpenAPI description", () => {
+  test("has every route, with its path parameters and its token", async () => {
+    const described = await operations();
+    expect(Object.keys(described).sort()).toEqual(ROUTES.toSorted());
+    for (const [route, { parameters = [], security }] of Object.entries(described)) {
+      const inPath = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
+      expect([inPath, security]).toEqual([route.match(/\{\w+\}/g) ?? [], [{ bearer: [] }]]);
+      expect(parameters.filter((parameter) => parameter.in !== "path" && parameter.required)).toEqual([]);
+    }
+  });
+
+  test.each([
+    ["requests", { def: "5", expire: "2h", reason: "load test" }, true],
+    ["requests", { rule: "launch", from: "09:00", to: "10:00" }, true],
+    ["requests", { count: "5" }, false],
+    ["requests", { def: ["5"] }, false],
+    ["requests/{id}/extend", { expire: "1h" }, true],
+    ["requests/{id}/extend", { to: true }, false],
+    ["pause", {}, true],
+    ["pause", { reason: {} }, false],
+  ])("says of a body for %s, %j, that it is valid: %s", async (path, body, isValid) => {
+    const { requestBody } = (await operations())[`POST ${POOL}/${path}`];
+    expect(ajv.validate(requestBody.content["application/json"].schema, body)).toBe(isValid);
+  });
+
+  test("gives query parameters their types", async () => {
+    const described = await operations();
+    const schemaOf = (route, name) =>
+      described[route].parameters.find((parameter) => parameter.name === name).schema;
+    expect(schemaOf("PUT /v1/fleets/{fleet}", "dry_run").type).toBe("boolean");
+    expect(schemaOf("PUT /v1/fleets/{fleet}", "dropped").enum).toEqual(["remove", "release"]);
+    expect(schemaOf("GET /v1/fleets/{fleet}/events", "limit")).toMatchObject({
+      type: "integer",
+      maximum: 1000,
+    });
+  });
+
+  test("and the views match a real answer from every route", async () => {
+    const described = await operations();
+    const manual = (def) => ({ def, from: "08:00", to: "09:00" });
+    const file = fleetOf([poolOn("ec2", 1, { scale: { up: [manual(3), manual(5)] } }), { hostname: "idle" }]);
+    const rig = new Rig();
+    const asked = [];
+    const ask = async (route, view, { id, body } = {}) => {
+      const answer = await rig.http(...concrete(route, id), body);
+      const { schema } = described[route].responses[answer.status].content["application/json"];
+      expect(ajv.validate(schema, answer.body), `${route}: ${ajv.errorsText()}`).toBe(true);
+      expect(view.parse(answer.body)).toEqual(answer.body);
+      asked.push(route);
+      await rig.wait(15 * SECOND);
+      return answer.body;
+    };
+    await ask("PUT /v1/fleets/{fleet}", views.ApplyAnswer, { body: file });
+    const { proposals } = await ask(`GET ${POOL}`, views.PoolStatus);
+    await ask(`POST ${POOL}/proposals/{id}/approve`, views.PoolStatus, proposals[0]);
+    await ask(`POST ${POOL}/proposals/{id}/reject`, views.PoolStatus, proposals[1]);
+    const { id } = await ask(`POST ${POOL}/requests`, views.RequestAnswer, { body: { def: 4 } });
+    await ask(`POST ${POOL}/requests/{id}/extend`, views.RequestAnswer, { id, body: { expire: "1h" } });
+    await ask(`POST ${POOL}/pause`, views.PoolStatus);
+    await ask("GET /v1/fleets", views.FleetList);
+    await ask("GET /v1/fleets/{fleet}", views.FleetStatus);
+    await ask(`DELETE ${POOL}/pause`, views.PoolStatus);
+    await ask(`DELETE ${POOL}/requests/{id}`, views.PoolStatus, { id });
+    await ask("GET /v1/fleets/{fleet}/events", views.EventPage);
+    await ask("POST /v1/reconcile", views.WatchdogReport);
+    expect(asked.sort()).toEqual(ROUTES.toSorted());
+  });
+});
