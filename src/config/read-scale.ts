@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { quote } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
-import { DAY, NEVER } from "../time/units.ts";
 import type { Zone } from "../time/zone.ts";
+import { checkStart } from "./check-start.ts";
 import { LIMITS } from "./limits.ts";
-import { isPermanent, type Pool, RANK, type Rule, STARTING_SLOTS } from "./model.ts";
+import type { Pool, Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
 import { readRule } from "./read-rule.ts";
 import { ScaleResource, SLOTS, type Slot } from "./schemas.ts";
@@ -35,6 +35,7 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
   }
 
   const names = new Set<string>();
+  const calendars = new Set<DayRange[]>();
   for (const slot of SLOTS) {
     scale.written[`scale.${slot}`] = placeOf(slot).value;
     for (const [index, place] of placeOf(slot).items().entries()) {
@@ -42,8 +43,10 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
       const rule = readRule(place, { ...context, slot, position });
       if (!rule) continue;
       for (const { value } of place.get("except").items()) {
-        if (typeof value === "string")
-          scale.written[`calendars.${value}`] = context.calendars.get(value.trim());
+        if (typeof value !== "string") continue;
+        const days = context.calendars.get(value.trim()) ?? [];
+        scale.written[`calendars.${value}`] = days;
+        calendars.add(days);
       }
       checkName(place.get("name"), rule, names);
       (rule.disabled ? scale.disabledRules : scale.rules).push(rule);
@@ -58,7 +61,9 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
     scale.leftAlone = "it has no scale";
   } else if (isWhole && !scale.rules.some(({ slot }) => slot === "default")) {
     scale.leftAlone = "its default is disabled";
-  } else if (isWhole && context.now !== undefined) checkStart(placeOf("default"), scale.rules, context.now);
+  } else if (isWhole && context.now !== undefined) {
+    checkStart(placeOf("default"), scale.rules, [...calendars].flat(), context.now);
+  }
   return scale;
 }
 
@@ -81,35 +86,4 @@ function checkName(place: Place, { name, slot }: Rule, taken: Set<string>): void
 
 function noteIfOver(place: Place, { window }: Rule, now: number): void {
   if (!window.open(now) && !window.next(now)) place.note("this rule is over and will not be in force again");
-}
-
-const MOST_STEPS = 2_000;
-
-/** Refuses a pool that can find itself with no count to start from: in the coming year, or when a date runs out. */
-function checkStart(place: Place, rules: Rule[], now: number): void {
-  const starters = rules.filter(({ slot, mode }) => mode !== "ondemand" && STARTING_SLOTS.includes(slot));
-  if (starters.some(isPermanent)) return;
-  const lastMoments = starters
-    .map(({ rank, window, expiresAt }) =>
-      rank === RANK.dated ? ((window.open(now) ?? window.next(now))?.end ?? now) : expiresAt,
-    )
-    .filter((end) => end > now && end < NEVER);
-  const gap = Math.min(
-    firstGap(starters, now, now + 400 * DAY),
-    ...lastMoments.map((end) => firstGap(starters, end, end + 8 * DAY)),
-  );
-  if (gap === NEVER) return;
-  place.error(
-    `at ${rules[0]?.zone.format(gap)} default is closed, expired or not requested, and no fallback or min gives a count to start from`,
-    "fallback: { def: 0 }",
-  );
-}
-
-function firstGap(rules: Rule[], from: number, to: number): number {
-  for (let at = from, steps = 0; at < to && steps < MOST_STEPS; steps++) {
-    const coveredUntil = Math.max(at, ...rules.map(({ window }) => window.open(at)?.end ?? at));
-    if (coveredUntil === at) return at;
-    at = coveredUntil;
-  }
-  return NEVER;
 }

@@ -60,3 +60,9 @@ test.each([
 ])("up with %s gets a note", (keys, cause) => {
   expect(accepted(withScale(`default: { def: 1 }, up: { ${keys} }`)).notes).toMatchObject([{ cause }]);
 });
+
+test("a default that skips a day years ahead needs something to start from", () => {
+  const file = withScale("default: { def: 2, mode: auto, from: Mon-Sun, except: holidays }");
+  const [error] = errorsOf(file.replace(/holidays: \[.*?\]/, "holidays: [2035-05-01]"));
+  expect(error.cause).toMatch(/^at Tue 2035-05-01 00:00 default is closed/);
+});

@@ -84,3 +84,12 @@ test("the stored document gives the same fleet", () => {
   expect(stored.document).toBe(document);
   expect(plain(stored.fleet)).toBe(plain(fleet));
 });
+
+test.each([
+  ["carriage return", EXAMPLE.replaceAll("\n", "\r")],
+  ["code fence", `\`\`\`yaml\n${EXAMPLE}\`\`\`\n`],
+  ["no comments", `// the shop\n${JSON.stringify(JSON.parse(document), null, 2)}`],
+  ["non-breaking space", EXAMPLE.replace("main_name: ", "main_name:\u00a0")],
+])("what pasting leaves behind is named: %s", (cause, file) => {
+  expect(errorsOf(file)[0]).toMatchObject({ line: 1, cause: expect.stringContaining(cause) });
+});
