@@ -159,3 +159,25 @@ test("on EC2 a server still within its paid first minute goes last", async () =>
   await shrinkTo(rig, 1);
   expect(rig.ids()).toEqual([young]);
 });
+
+test("a delete that may yet land is repeated, though another server has become the cheaper one to lose", async () => {
+  const rig = await Rig.running(poolOn("hetzner", 1));
+  await rig.until("08:15");
+  const newer = await addOne(rig);
+  await rig.until("08:59:50");
+  rig.network.fail("remove", { outMs: 24 * SECOND });
+  await shrinkTo(rig, 1);
+  await rig.wait(2 * MINUTE);
+  expect(rig.ids()).toEqual([newer]);
+});
+
+test("a listing whose pages shifted removes nothing and is no problem; the next one does the work", async () => {
+  const rig = await Rig.running(poolOn("hetzner", 52, { max: 60 }));
+  rig.network.fail("list", { onArrival: () => rig.cloud.destroy(rig.ids()[0]) });
+  rig.network.fail("list", {});
+  await shrinkTo(rig, 10);
+  expect(rig.network.changes()).toEqual([]);
+  await rig.wait(10 * SECOND);
+  expect(rig.servers()).toHaveLength(10);
+  expect(await rig.events("problem")).toEqual([]);
+});

@@ -82,6 +82,16 @@ test("a migration runs once, and one that fails leaves nothing behind", () => {
   expect(sql.run("SELECT text FROM notes")).toEqual([{ text: "one" }, { text: "two" }]);
 });
 
+test("a command whose last write fails has no effect, in memory either", async () => {
+  const rig = await Rig.running(poolOn("hetzner", 1));
+  const firstWrite = rig.host.writes;
+  rig.host.onWrite = () => {
+    if (rig.host.writes > firstWrite + 2) throw new Error("the disk is full");
+  };
+  expect((await rig.request({ def: "5" })).status).toBe(500);
+  expect(await rig.status()).toMatchObject({ desired: 1, requests: [] });
+});
+
 test("events and revisions are kept up to a limit", () => {
   const sql = sqlOn();
   const store = new Store(sql);
