@@ -58,8 +58,8 @@ export class Weather {
     const delay = () => (chance(rates.slow) ? between(0, 8 * SECOND) : between(1, 200));
     const fate = { outMs: delay(), backMs: delay() };
     if (chance(rates.crash)) clock.after(between(0, fate.outMs + fate.backMs), () => host.crash());
-    // Between two pages of a listing, this shifts them.
-    if (chance(rates.meddle)) fate.onArrival = () => this.#meddle();
+    // Between two pages of a listing, this shifts them. A call that arrives after the storm meddles no more.
+    if (chance(rates.meddle)) fate.onArrival = () => rates.meddle > 0 && this.#meddle();
     if (!chance(rates.call)) return fate;
     const fault = pick([
       { lose: "request" },
