@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { wholeNumber } from "../src/config/fields.ts";
 import type { FleetHandle, Fleets } from "../src/fleet/engine.ts";
 import type { Ports } from "../src/fleet/ports.ts";

@@ -1,6 +1,6 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { choice, flag, text, wholeNumber } from "../config/fields.ts";
 import type { ApplyInput } from "../fleet/commands/apply.ts";
 import type { Result } from "../fleet/engine.ts";

@@ -1,5 +1,5 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
-import { z } from "zod";
+import * as z from "zod";
 import { Pause } from "../fleet/commands/pause.ts";
 import { Extension } from "../fleet/commands/requests.ts";
 import { PoolStatus, RequestAnswer } from "../fleet/views.ts";

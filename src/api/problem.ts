@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Refusal } from "../fleet/commands/refusal.ts";
 import { Finding } from "../fleet/views.ts";
 

@@ -1,6 +1,6 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { matching, section } from "../config/fields.ts";
 import { LABEL, LABEL_FORM } from "../config/labels.ts";
 import { causesOf } from "../fleet/commands/refusal.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Fault } from "../text/fault.ts";
 import { quote, suggest } from "../text/words.ts";
 

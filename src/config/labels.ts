@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Fault } from "../text/fault.ts";
 import { quote } from "../text/words.ts";
 import { mapOf, orIssue, text } from "./fields.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { nearest } from "../text/words.ts";
 import { exampleOf } from "./examples.ts";
 import type { Finding } from "./finding.ts";

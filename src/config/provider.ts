@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Fault } from "../text/fault.ts";
 import { choice, matching, optional, parsedBy, section, wholeNumber } from "./fields.ts";
 import { isMap } from "./place.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quote, suggest } from "../text/words.ts";
 import { SECOND } from "../time/units.ts";
 import { UTC } from "../time/zone.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
 import type { Zone } from "../time/zone.ts";

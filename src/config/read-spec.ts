@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { quote } from "../text/words.ts";
 import { DEFAULT_IMAGE_QUERY } from "./image.ts";
 import { LIMITS } from "./limits.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type DayRange, rangeAround } from "../time/calendar.ts";
 import { formatDuration } from "../time/duration.ts";
 import { carriesTime, type DatedEdge, instantOf, type RecurringEdge, recurrenceOf } from "../time/edge.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { flag, oneOrMany, text, wholeNumber } from "./fields.ts";
 
 /** Keys of the schemas that are accepted and change nothing: their form, a right value, and the reason. */

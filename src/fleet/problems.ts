@@ -1,5 +1,5 @@
 import { OWNERSHIP } from "../providers/labels.ts";
-import { plural } from "../text/words.ts";
+import { listed, plural } from "../text/words.ts";
 import type { Backoff } from "./backoff.ts";
 import { lookupsOf } from "./pass/lookups.ts";
 import type { PoolState } from "./pool.ts";
@@ -61,7 +61,10 @@ function growthProblems(pool: PoolState, { missing, create, servers, target }: S
   const makesRoom =
     servers.some(({ state }) => state === "removing" || state === "failed") && !pool.config.deleteLock;
   return [
-    lookup && failing("lookup", "cannot create servers", lookup),
+    // A wrong credential fails both calls, and is one problem.
+    lookup &&
+      lookup.message !== pool.account?.record.listBackoff?.message &&
+      failing("lookup", "cannot create servers", lookup),
     doubt &&
       problem(
         "unconfirmed",
@@ -106,10 +109,7 @@ function retryNote({ config }: PoolState, { until }: Backoff, now: number): stri
 }
 
 export function namesOf(servers: readonly { name: string }[]): string {
-  const shown = servers.slice(0, 5).map(({ name }) => name);
-  return servers.length > shown.length
-    ? `${shown.join(", ")} and ${servers.length - shown.length} more`
-    : shown.join(", ");
+  return listed(servers.map(({ name }) => name));
 }
 
 function failing(code: string, what: string, { kind, message }: Backoff): Problem {

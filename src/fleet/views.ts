@@ -1,5 +1,5 @@
 // What commands answer with. These schemas give the API's description and the client's types.
-import { z } from "zod";
+import * as z from "zod";
 import { SERVER_STATES } from "../policy/plan.ts";
 
 const instant = z.iso.datetime();

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseDef } from "../config/def.ts";
 import { optional, parsedBy, section, text } from "../config/fields.ts";
 import type { Pool, Rule } from "../config/model.ts";

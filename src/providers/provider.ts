@@ -52,6 +52,12 @@ export interface Reference {
   query: Record<string, string | undefined>;
 }
 
+export interface Resolved {
+  id: string;
+  /** The devices of an image whose volumes would outlive their server, and go on billing. */
+  keptVolumes?: string[];
+}
+
 /** Everything that a create call says. It is stored first, so that a retry says exactly the same. */
 export interface Launch {
   /** Sending the same key twice creates once. */
@@ -59,7 +65,7 @@ export interface Launch {
   name: string;
   count: number;
   spec: ServerSpec;
-  resolved: { kind: Reference["kind"]; id: string }[];
+  resolved: (Resolved & Pick<Reference, "kind">)[];
   labels: Record<string, string>;
 }
 
@@ -94,7 +100,7 @@ export interface Provider {
   /** Asks by id. An id that is left out of the answer may just not be visible yet. */
   inspect(ids: string[]): Promise<Outcome<(CloudServer | GoneServer)[]>>;
   references(spec: ServerSpec): Reference[];
-  resolve(reference: Reference): Promise<Outcome<string>>;
+  resolve(reference: Reference): Promise<Outcome<Resolved>>;
   /** May make fewer servers than asked for, but at least one. */
   create(launch: Launch): Promise<Outcome<CloudServer[]>>;
   /** The servers that a launch made, as far as the cloud shows them. */

@@ -21,11 +21,14 @@ test.each([
   expect([(await rig.status()).servers, tally(rig)]).toEqual([[], down]);
 });
 
-test("a Hetzner boot of several polls has its actions checked once", async () => {
-  const rig = await Rig.running(poolOn("hetzner", 0), { bootMs: 35 * SECOND });
-  await rig.request({ def: "3" });
+test.each([
+  [3, "at each poll, as one call does it", 4],
+  [24, "only once they run", 2],
+])("the actions of %i booting Hetzner servers are checked %s", async (count, _, actions) => {
+  const rig = await Rig.running(poolOn("hetzner", 0, { max: count }), { bootMs: 35 * SECOND });
+  await rig.request({ def: count });
   await rig.wait(45 * SECOND);
-  expect([(await rig.status()).ready, tally(rig)]).toEqual([3, { create: 3, list: 4, actions: 1 }]);
+  expect([(await rig.status()).ready, tally(rig)]).toEqual([count, { create: count, list: 4, actions }]);
 });
 
 test("a pool of several pages shrinks with one delete for each server", async () => {
@@ -97,8 +100,9 @@ test.each(CLOUDS)(
     tally(rig);
     const { writes, wakeUps } = rig.host;
     await rig.wait(HOUR);
-    expect(tally(rig)).toEqual({ list: 60 });
-    expect(rig.host.writes - writes).toBe(90);
+    // Hetzner takes this pool's image by name, and EC2's is looked up each hour.
+    expect(tally(rig)).toEqual(cloud === "ec2" ? { list: 60, resolve: 1 } : { list: 60 });
+    expect(rig.host.writes - writes).toBe(cloud === "ec2" ? 91 : 90);
     expect(rig.host.wakeUps - wakeUps).toBe(60);
   },
 );

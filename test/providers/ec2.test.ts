@@ -14,7 +14,7 @@ describe("launch", () => {
     const { cloud, provider, create, requests } = ec2();
     const count = provider.traits.batch.create;
     const servers = await create({ image: ownImage.id }, count);
-    expect(requests).toHaveLength(1);
+    expect(requests, "the image, then the launch").toHaveLength(2);
     expect(idsOf(servers)).toEqual(idsOf(cloud.servers()));
     expect(new Set(servers.map(({ name }) => name)).size).toBe(count);
   });
@@ -110,7 +110,7 @@ describe("launch", () => {
 describe("look-ups", () => {
   const imageOf = async (spec) => {
     const [outcome] = await ec2().lookUp(spec);
-    return ec2Catalogue.images.find(({ id }) => id === outcome.value);
+    return ec2Catalogue.images.find(({ id }) => id === outcome.value.id);
   };
 
   test.each([
@@ -161,8 +161,13 @@ describe("look-ups", () => {
     }
   });
 
+  test("an image's id that the look-up does not know is left for the launch to judge", async () => {
+    expect(await ec2().lookUp({ image: "ami-0bad" })).toEqual([{ kind: "ok", value: { id: "ami-0bad" } }]);
+  });
+
   test("a name that several subnets have is refused, with their ids", async () => {
     expect(await ec2().lookUp({ image: ownImage.id, network: "private-*" })).toMatchObject([
+      { kind: "ok" },
       { kind: "invalid", message: expect.stringContaining(idsOf(subnets).join(", ")) },
     ]);
   });
@@ -177,7 +182,7 @@ describe("batches", () => {
     await succeeded(provider.release(servers.slice(0, 50), [OWNERSHIP.owner]));
     await succeeded(provider.remove(idsOf(servers.slice(50))));
     expect(cloud.servers().map(({ labels }) => labels[OWNERSHIP.owner])).toEqual(Array(50).fill(undefined));
-    expect(requests).toHaveLength(4);
+    expect(requests, "the image and the launch, then these three").toHaveLength(5);
   });
 
   test("an unknown or a protected instance fails its batch, for the caller to split", async () => {

@@ -69,7 +69,7 @@ export function adapterOn(kind, { config = {}, secrets = {}, ...conditions } = {
     const spec = specOf(fields);
     const resolved = [];
     for (const reference of provider.references(spec)) {
-      resolved.push({ kind: reference.kind, id: await succeeded(provider.resolve(reference)) });
+      resolved.push({ kind: reference.kind, ...(await succeeded(provider.resolve(reference))) });
     }
     const intent = `n${++launches}`;
     const labels = { ...POOL_LABELS, [OWNERSHIP.intent]: intent };

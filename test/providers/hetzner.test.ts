@@ -79,7 +79,7 @@ describe("image look-up", () => {
     [{ imageQuery: { name: "debian-13", arch: "arm64" } }, "1004"],
     [{ imageQuery: { label: "role=web" } }, "2002"],
   ])("%j is image %s", async (spec, id) => {
-    expect(await hetzner().lookUp(spec)).toMatchObject([{ kind: "ok", value: id }]);
+    expect(await hetzner().lookUp(spec)).toMatchObject([{ kind: "ok", value: { id } }]);
   });
 
   test("a snapshot for another architecture is not found", async () => {

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { ControllerError } from "../../client/client.ts";
 import type { ApplyAnswer, PoolChange } from "../../fleet/views.ts";
-import { listed } from "../../text/list.ts";
+import { listed } from "../../text/words.ts";
 import { BadInput } from "../failure.ts";
 import { loadFleet, noteLines } from "../fleet-file.ts";
 import { formatOf, print } from "../output.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { section } from "../../config/fields.ts";
 import { Ending, endOf, Reason } from "../../policy/admission.ts";
 import { Fault } from "../../text/fault.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { countAt } from "../../policy/count.ts";
 import { proposalsAt } from "../../policy/proposals.ts";
 import { quote } from "../../text/words.ts";

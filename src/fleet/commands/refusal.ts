@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Finding } from "../../config/finding.ts";
 import { quote, suggest } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { section } from "../../config/fields.ts";
 import { Ask, admit, Ending, effectOf, endOf } from "../../policy/admission.ts";
 import { refersTo } from "../../policy/facts.ts";

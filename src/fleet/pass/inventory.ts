@@ -49,10 +49,12 @@ function merge(
     servers: new Map(ours.map((server) => [server.id, server])),
   };
   for (const server of ours) observe(pool, server, startedAt, now, true);
+  const actions = pool.servers().reduce((sum, server) => sum + server.actions.length, 0);
+  const fitOneCall = actions <= (pool.account?.provider.traits.batch.actions ?? 0);
   for (const server of pool.servers()) {
-    // A server that is starting in its usual time is not worth a call at each poll.
+    // Servers that are starting in their usual time are worth one call at each poll, but not many.
     const isUnderWay = server.status === "starting" && startedAt - server.bootStartedAt < USUAL_BOOT_MS;
-    if (server.actions.length > 0 && !isUnderWay) pool.unchecked.add(server.id);
+    if (server.actions.length > 0 && (fitOneCall || !isUnderWay)) pool.unchecked.add(server.id);
     if (view.servers.has(server.id)) continue;
     // Absence says nothing of a server that no listing has had yet.
     if (server.state === "removing" && server.listed) {

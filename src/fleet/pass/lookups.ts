@@ -22,6 +22,7 @@ export function resolvedFor(pool: PoolState): Launch["resolved"] | undefined {
   const resolved = lookupsOf(pool).map(({ reference, record }) => ({
     kind: reference.kind,
     id: record?.id ?? "",
+    keptVolumes: record?.keptVolumes,
   }));
   return resolved.every(({ id }) => id) ? resolved : undefined;
 }
@@ -52,12 +53,12 @@ export function lookUp({ pool, account, now }: Turn): Call | undefined {
       account.lookupsInFlight.delete(key);
       for (const waiting of account.pools) waiting.touch();
     },
-    succeeded: (id, at) => store({ id, at }),
+    succeeded: (resolved, at) => store({ ...resolved, at }),
     failed(failure, at) {
       if (failure.kind === "throttled") return;
       // An old id serves through an outage, but not once the cloud says that there is no such thing.
-      const id = failure.kind === "invalid" ? undefined : record?.id;
-      store({ id, at, backoff: backOff(record?.backoff, failure, at) });
+      const known = failure.kind === "invalid" ? undefined : record;
+      store({ ...known, at, backoff: backOff(record?.backoff, failure, at) });
     },
   });
 }

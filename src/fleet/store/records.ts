@@ -3,7 +3,7 @@
 import type { Pool } from "../../config/model.ts";
 import type { Agreement, Request, Verdict } from "../../policy/facts.ts";
 import type { ServerState } from "../../policy/plan.ts";
-import type { CloudServer, Launch } from "../../providers/provider.ts";
+import type { CloudServer, Launch, Resolved } from "../../providers/provider.ts";
 import type { Backoff } from "../backoff.ts";
 
 export interface FleetRecord {
@@ -80,8 +80,7 @@ export interface AccountRecord {
   throttle?: Backoff;
 }
 
-export interface LookupRecord {
-  id?: string;
+export interface LookupRecord extends Partial<Resolved> {
   at: number;
   backoff?: Backoff;
 }

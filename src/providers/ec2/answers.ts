@@ -1,6 +1,6 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OWNERSHIP } from "../labels.ts";
-import type { CloudServer, GoneServer } from "../provider.ts";
+import type { CloudServer, GoneServer, Resolved } from "../provider.ts";
 
 const STATUSES = new Map<string, CloudServer["status"]>([
   ["running", "running"],
@@ -33,9 +33,30 @@ export const Described = z
     next: NextToken || undefined,
   }));
 
-export const Images = z.object({
-  Images: z.array(z.object({ ImageId: z.string(), CreationDate: z.string() })),
+const Image = z.object({
+  ImageId: z.string(),
+  CreationDate: z.string().default(""),
+  BlockDeviceMappings: z
+    .array(
+      z.object({
+        DeviceName: z.string(),
+        Ebs: z.object({ DeleteOnTermination: z.boolean().optional() }).optional(),
+      }),
+    )
+    .default([]),
 });
+
+export const NewestImages = z.object({ Images: z.array(Image) }).transform(({ Images }) =>
+  Images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate)).map(
+    ({ ImageId, BlockDeviceMappings }): Resolved => {
+      const kept = BlockDeviceMappings.filter(({ Ebs }) => Ebs && !Ebs.DeleteOnTermination);
+      return {
+        id: ImageId,
+        keptVolumes: kept.length > 0 ? kept.map(({ DeviceName }) => DeviceName) : undefined,
+      };
+    },
+  ),
+);
 export const Subnets = z.object({ Subnets: z.array(z.object({ SubnetId: z.string() })) });
 export const Groups = z.object({ SecurityGroups: z.array(z.object({ GroupId: z.string() })) });
 

@@ -22,13 +22,14 @@ import {
   ok,
   type Provider,
   type Reference,
+  type Resolved,
   type Traits,
 } from "../provider.ts";
 import {
   Described,
   Groups,
-  Images,
   Launched,
+  NewestImages,
   Subnets,
   serverOf,
   serverOrGone,
@@ -36,7 +37,7 @@ import {
 } from "./answers.ts";
 import { codeOf, failureOf, terminationFailureOf } from "./failures.ts";
 import { imageReference } from "./images.ts";
-import { isGroupId, isImageId, isSubnetId, runInstancesInput } from "./launch.ts";
+import { isGroupId, isSubnetId, runInstancesInput } from "./launch.ts";
 import { handlerOver } from "./transport.ts";
 
 const TRAITS: Traits = {
@@ -53,7 +54,6 @@ const TRAITS: Traits = {
 };
 
 const NOT_TERMINATED = ["pending", "running", "stopping", "stopped", "shutting-down"];
-const NOUNS = { image: "image", network: "subnet", firewall: "security group" };
 
 type Filters = Record<string, string | string[] | undefined>;
 
@@ -83,17 +83,18 @@ export class Ec2 implements Provider {
     const subnets = spec.network && !isSubnetId(spec.network) ? [spec.network] : [];
     const groups = spec.firewalls.filter((group) => !isGroupId(group));
     return [
-      ...(isImageId(spec.image) ? [] : [imageReference(spec)]),
+      imageReference(spec),
       ...subnets.map((name) => ({ kind: "network" as const, query: { "tag:Name": name } })),
       ...groups.map((name) => ({ kind: "firewall" as const, query: { "group-name": name } })),
     ];
   }
 
-  async resolve(reference: Reference) {
-    const noun = NOUNS[reference.kind];
-    return andThen(await attempt(() => this.#matches(reference)), ([id, ...others]): Outcome<string> => {
+  async resolve(reference: Reference): Promise<Outcome<Resolved>> {
+    if (reference.kind === "image") return this.#resolveImage(reference);
+    const noun = reference.kind === "network" ? "subnet" : "security group";
+    return andThen(await attempt(() => this.#idsNamed(reference)), ([id, ...others]): Outcome<Resolved> => {
       if (!id) return notFound(reference, noun);
-      if (others.length === 0) return ok(id);
+      if (others.length === 0) return ok({ id });
       const message = `several ${noun}s are named ${Object.values(reference.query)}; give one of the ids ${[id, ...others].join(", ")}`;
       return { kind: "invalid", message };
     });
@@ -140,23 +141,29 @@ export class Ec2 implements Provider {
     return instances;
   }
 
-  async #matches({ kind, query }: Reference): Promise<string[]> {
-    if (kind === "network") {
-      const answer = await this.#client.send(new DescribeSubnetsCommand({ Filters: filtersOf(query) }));
-      return Subnets.parse(answer).Subnets.map(({ SubnetId }) => SubnetId);
-    }
-    if (kind === "firewall") {
-      const answer = await this.#client.send(
-        new DescribeSecurityGroupsCommand({ Filters: filtersOf(query) }),
+  async #idsNamed({ kind, query }: Reference): Promise<string[]> {
+    const input = { Filters: filtersOf(query) };
+    if (kind === "network")
+      return Subnets.parse(await this.#client.send(new DescribeSubnetsCommand(input))).Subnets.map(
+        ({ SubnetId }) => SubnetId,
       );
-      return Groups.parse(answer).SecurityGroups.map(({ GroupId }) => GroupId);
-    }
-    const { owner = "self", label, ...rest } = query;
+    const answer = await this.#client.send(new DescribeSecurityGroupsCommand(input));
+    return Groups.parse(answer).SecurityGroups.map(({ GroupId }) => GroupId);
+  }
+
+  async #resolveImage(reference: Reference): Promise<Outcome<Resolved>> {
+    const { id, owner = "self", label, ...rest } = reference.query;
     const tags = byTags(label ? Object.fromEntries([label.split("=")]) : {});
-    const input = { Owners: [owner], Filters: filtersOf({ ...rest, ...tags, state: "available" }) };
-    const images = Images.parse(await this.#client.send(new DescribeImagesCommand(input))).Images;
-    const [newest] = images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate));
-    return newest ? [newest.ImageId] : [];
+    const input = id
+      ? { ImageIds: [id] }
+      : { Owners: [owner], Filters: filtersOf({ ...rest, ...tags, state: "available" }) };
+    const outcome = await attempt(async () =>
+      NewestImages.parse(await this.#client.send(new DescribeImagesCommand(input))),
+    );
+    if (!id) return andThen(outcome, ([newest]) => (newest ? ok(newest) : notFound(reference)));
+    // An id is asked about only for its volumes. Whether it can be launched is for the launch to say.
+    if (outcome.kind === "invalid") return ok({ id });
+    return andThen(outcome, (images) => ok(images.find((image) => image.id === id) ?? { id }));
   }
 }
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../text/words.ts";
 import { type Failure, kindOfStatus } from "../provider.ts";
 import { ForeignAnswer } from "./transport.ts";

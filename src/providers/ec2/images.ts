@@ -33,6 +33,7 @@ const GRAVITON = /^(a1|[a-z]+\d+g[a-z-]*)\./;
 
 /** Always with an owner, because anyone can publish an image under any name. */
 export function imageReference({ image, imageQuery, plan }: ServerSpec): Reference {
+  if (image && /^ami-[a-z\d]+$/.test(image)) return { kind: "image", query: { id: image } };
   // The query may be inherited from the defaults, and then says nothing about this pool's own image.
   const query: ImageQuery = image ? { name: image } : imageQuery;
   const { name, label } = query;

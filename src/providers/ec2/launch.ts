@@ -1,9 +1,8 @@
 import type { _InstanceType, RunInstancesCommandInput } from "@aws-sdk/client-ec2";
 import { type Launch, resolvedIds } from "../provider.ts";
 
-export const isImageId = (text = "") => /^ami-[\da-f]+$/.test(text);
 export const isSubnetId = (text = "") => /^subnet-[\da-f]+$/.test(text);
-export const isGroupId = (text = "") => /^sg-[\da-f]+$/.test(text);
+export const isGroupId = (text = "") => text.startsWith("sg-");
 
 export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
   const { spec } = launch;
@@ -14,13 +13,18 @@ export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
     SubnetId: isSubnetId(spec.network) ? spec.network : resolvedIds(launch, "network")[0],
     Ipv6AddressCount: spec.publicIpv6 ? 1 : undefined,
   };
+  const image = launch.resolved.find(({ kind }) => kind === "image");
   const profile = spec.instanceProfile;
   return {
     ClientToken: launch.key,
     // Some servers now are better than none; the rest are asked for again.
     MinCount: 1,
     MaxCount: launch.count,
-    ImageId: isImageId(spec.image) ? spec.image : resolvedIds(launch, "image")[0],
+    ImageId: image?.id,
+    BlockDeviceMappings: image?.keptVolumes?.map((DeviceName) => ({
+      DeviceName,
+      Ebs: { DeleteOnTermination: true },
+    })),
     InstanceType: spec.plan as _InstanceType,
     Placement: spec.zone ? { AvailabilityZone: spec.zone } : undefined,
     KeyName: spec.sshKeys[0],

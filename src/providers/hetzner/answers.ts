@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ActionStatus, CloudServer, Page } from "../provider.ts";
 
 // Any other status counts as starting: it is not running, and nothing says that it is off.

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../text/words.ts";
 import { type Failure, type Fetch, kindOfStatus, type Outcome } from "../provider.ts";
 

@@ -79,7 +79,7 @@ export class Hetzner implements Provider {
     const newest = reference.kind === "image" && { status: "available", sort: "created:desc" };
     const query = { ...reference.query, ...newest };
     const outcome = await this.#client.call({ path: `/${collection}`, query, answer: idsIn(collection) });
-    return andThen(outcome, ([id]) => (id ? ok(id) : notFound(reference)));
+    return andThen(outcome, ([id]) => (id ? ok({ id }) : notFound(reference)));
   }
 
   create(launch: Launch) {

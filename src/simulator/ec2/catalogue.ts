@@ -39,6 +39,7 @@ const publishedImages = ["2026-03-01", "2026-09-01", "2026-06-01"]
     image(index + 1, `${prefix}-${day.replaceAll("-", "")}`, owner, day),
   );
 
+/** Its data volume is set to outlive the instance. */
 const ownImage = image(100, "web-20260801", owners.self, "2026-08-01", { role: "web" });
 const lookAlikeImage = image(999, "debian-12-amd64-20261201", owners.stranger, "2026-12-01");
 

@@ -26,6 +26,7 @@ function chosen<Entry>(ids: string[], withId: (id: string) => Entry, all: Entry[
 }
 
 function imageView(image: Image): Xml {
+  const rootDeviceName = image.owner === catalogue.owners.canonical ? "/dev/sda1" : "/dev/xvda";
   return {
     imageId: image.id,
     name: image.name,
@@ -35,7 +36,13 @@ function imageView(image: Image): Xml {
     creationDate: image.createdAt,
     isPublic: image.owner !== catalogue.owners.self,
     rootDeviceType: "ebs",
-    rootDeviceName: image.owner === catalogue.owners.canonical ? "/dev/sda1" : "/dev/xvda",
+    rootDeviceName,
+    blockDeviceMapping: [
+      { deviceName: rootDeviceName, ebs: { deleteOnTermination: true } },
+      ...(image === catalogue.ownImage
+        ? [{ deviceName: "/dev/sdf", ebs: { deleteOnTermination: false } }]
+        : []),
+    ],
     tagSet: tagSet(image.tags),
   };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HetznerRefusal, invalidInput } from "./errors.ts";
 import { isLabelKey, isLabelValue } from "./labels.ts";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Launch } from "../model.ts";
 import type { World } from "../world.ts";
 import type { Actions } from "./actions.ts";
