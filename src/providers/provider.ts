@@ -54,8 +54,8 @@ export interface Reference {
 
 export interface Resolved {
   id: string;
-  /** The devices of an image whose volumes would outlive their server, and go on billing. */
-  keptVolumes?: string[];
+  /** The volumes of an image that would outlive their server, and go on billing. */
+  keptVolumes?: { device: string; sizeGib?: number }[];
 }
 
 /** Everything that a create call says. It is stored first, so that a retry says exactly the same. */

@@ -16,7 +16,9 @@ test.each([
   { storage_os_find: "label: role=web" },
 ])("a volume that the image would keep is deleted with its instance: %j", async (image) => {
   const { blockDevices } = await launchedWith(image);
-  expect(blockDevices).toEqual([{ DeviceName: "/dev/sdf", "Ebs.DeleteOnTermination": "true" }]);
+  expect(blockDevices).toEqual([
+    { DeviceName: "/dev/sdf", "Ebs.VolumeSize": "100", "Ebs.DeleteOnTermination": "true" },
+  ]);
 });
 
 test("an image that keeps no volume is launched as it is", async () => {

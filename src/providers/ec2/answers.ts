@@ -40,7 +40,9 @@ const Image = z.object({
     .array(
       z.object({
         DeviceName: z.string(),
-        Ebs: z.object({ DeleteOnTermination: z.boolean().optional() }).optional(),
+        Ebs: z
+          .object({ DeleteOnTermination: z.boolean().optional(), VolumeSize: z.int().optional() })
+          .optional(),
       }),
     )
     .default([]),
@@ -49,10 +51,12 @@ const Image = z.object({
 export const NewestImages = z.object({ Images: z.array(Image) }).transform(({ Images }) =>
   Images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate)).map(
     ({ ImageId, BlockDeviceMappings }): Resolved => {
-      const kept = BlockDeviceMappings.filter(({ Ebs }) => Ebs && !Ebs.DeleteOnTermination);
+      const kept = BlockDeviceMappings.filter(({ Ebs }) => Ebs && !Ebs.DeleteOnTermination).map(
+        ({ DeviceName, Ebs }) => ({ device: DeviceName, sizeGib: Ebs?.VolumeSize }),
+      );
       return {
         id: ImageId,
-        keptVolumes: kept.length > 0 ? kept.map(({ DeviceName }) => DeviceName) : undefined,
+        keptVolumes: kept.length > 0 ? kept : undefined,
       };
     },
   ),

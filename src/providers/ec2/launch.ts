@@ -21,9 +21,9 @@ export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
     MinCount: 1,
     MaxCount: launch.count,
     ImageId: image?.id,
-    BlockDeviceMappings: image?.keptVolumes?.map((DeviceName) => ({
-      DeviceName,
-      Ebs: { DeleteOnTermination: true },
+    BlockDeviceMappings: image?.keptVolumes?.map(({ device, sizeGib }) => ({
+      DeviceName: device,
+      Ebs: { VolumeSize: sizeGib, DeleteOnTermination: true },
     })),
     InstanceType: spec.plan as _InstanceType,
     Placement: spec.zone ? { AvailabilityZone: spec.zone } : undefined,

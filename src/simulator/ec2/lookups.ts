@@ -38,9 +38,9 @@ function imageView(image: Image): Xml {
     rootDeviceType: "ebs",
     rootDeviceName,
     blockDeviceMapping: [
-      { deviceName: rootDeviceName, ebs: { deleteOnTermination: true } },
+      { deviceName: rootDeviceName, ebs: { volumeSize: 8, deleteOnTermination: true } },
       ...(image === catalogue.ownImage
-        ? [{ deviceName: "/dev/sdf", ebs: { deleteOnTermination: false } }]
+        ? [{ deviceName: "/dev/sdf", ebs: { volumeSize: 100, deleteOnTermination: false } }]
         : []),
     ],
     tagSet: tagSet(image.tags),
