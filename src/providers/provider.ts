@@ -64,6 +64,8 @@ export interface Launch {
   key: string;
   name: string;
   count: number;
+  /** Fewer than `count` will do. */
+  partial?: boolean;
   spec: ServerSpec;
   resolved: (Resolved & Pick<Reference, "kind">)[];
   labels: Record<string, string>;
@@ -101,7 +103,7 @@ export interface Provider {
   inspect(ids: string[]): Promise<Outcome<(CloudServer | GoneServer)[]>>;
   references(spec: ServerSpec): Reference[];
   resolve(reference: Reference): Promise<Outcome<Resolved>>;
-  /** May make fewer servers than asked for, but at least one. */
+  /** Makes all the servers or none, unless the launch is `partial`: then at least one. */
   create(launch: Launch): Promise<Outcome<CloudServer[]>>;
   /** The servers that a launch made, as far as the cloud shows them. */
   find(launch: Launch): Promise<Outcome<CloudServer[]>>;

@@ -2,7 +2,6 @@ import { expect } from "vitest";
 import { stringify } from "yaml";
 import { until } from "../support/controller.ts";
 
-/** moto launches one instance a call, and EC2 allows two calls a second. */
 const PATIENCE_MS = 70_000;
 
 /** A pool that is held at a count. */

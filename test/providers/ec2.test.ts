@@ -19,9 +19,11 @@ describe("launch", () => {
     expect(new Set(servers.map(({ name }) => name)).size).toBe(count);
   });
 
-  test("where only some fit, those are made, and a repeat of the token adds none", async () => {
+  test("where only some fit, a partial launch makes those, and a repeat of the token adds none", async () => {
     const { cloud, provider, launchOf } = ec2({ capacity: 3 });
-    const launch = await launchOf({}, 10);
+    const whole = await launchOf({}, 10);
+    expect(await provider.create(whole)).toMatchObject({ kind: "no-capacity" });
+    const launch = { ...(await launchOf({}, 10)), partial: true };
     const ids = idsOf(await succeeded(provider.create(launch)));
     cloud.conditions.capacity = 100;
     expect(ids).toHaveLength(3);

@@ -30,6 +30,8 @@ export function create(turn: Turn): Call | undefined {
     key: `${pool.fleet.owner}-${id}`,
     name: `${pool.name}-${id}`,
     count: Math.min(surveyed.create, account.provider.traits.batch.create),
+    // Once the whole batch has been refused, some servers now are better than none.
+    partial: createBackoff !== undefined,
     spec,
     resolved,
     labels: { ...pool.labels, [OWNERSHIP.intent]: id },

@@ -17,8 +17,7 @@ export function runInstancesInput(launch: Launch): RunInstancesCommandInput {
   const profile = spec.instanceProfile;
   return {
     ClientToken: launch.key,
-    // Some servers now are better than none; the rest are asked for again.
-    MinCount: 1,
+    MinCount: launch.partial ? 1 : launch.count,
     MaxCount: launch.count,
     ImageId: image?.id,
     BlockDeviceMappings: image?.keptVolumes?.map(({ device, sizeGib }) => ({

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ec2Catalogue } from "../../src/simulator/cloud.ts";
+import { poolOn } from "../support/fleet-files.ts";
 import { Rig } from "../support/rig.ts";
 
 const { ownImage } = ec2Catalogue;
@@ -23,4 +24,10 @@ test.each([
 
 test("an image that keeps no volume is launched as it is", async () => {
   expect((await launchedWith({ storage_os: "debian-12" })).blockDevices).toEqual([]);
+});
+
+test("where EC2 refuses the whole batch, the pool takes what there is and says why it is short", async () => {
+  const rig = await Rig.running(poolOn("ec2", 10), { capacity: 4 });
+  expect(rig.servers()).toHaveLength(4);
+  expect((await rig.status()).problems).toEqual([expect.stringContaining("InsufficientInstanceCapacity")]);
 });
