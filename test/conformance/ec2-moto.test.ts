@@ -110,10 +110,15 @@ test("a pool scales 0 → 50 → 0, and leaves another's instance alone", async 
       KeyName: "ops",
       SubnetId: ids.subnet,
       SecurityGroups: [{ GroupId: ids.group }],
-      IamInstanceProfile: { Arn: expect.stringMatching(/\/app$/) },
       MetadataOptions: { HttpTokens: "required" },
     });
   }
+
+  expect(new Set(running.map((instance) => tagsOf(instance)["tidescale-intent"])).size, "launches").toBe(1);
+  // moto gives the profile to the first instance of a launch only.
+  expect(running.flatMap(({ IamInstanceProfile }) => IamInstanceProfile?.Arn ?? [])).toContainEqual(
+    expect.stringMatching(/\/app$/),
+  );
 
   await fleet.apply([web(0, keys)]);
   await fleet.reaches("web", steadyAt(0));
