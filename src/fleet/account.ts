@@ -28,6 +28,8 @@ export class Account {
   readonly queue = new Set<PoolState>();
   /** Pools that wait for a listing. */
   readonly awaitingListing = new Set<PoolState>();
+  /** Booting servers whose actions are due a check, by id. */
+  readonly unchecked = new Map<string, PoolState>();
   readonly lookupsInFlight = new Set<string>();
   listing?: Listing;
   /** How long the last listing of the whole fleet took. */

@@ -32,8 +32,6 @@ export class PoolState {
   readonly busy = new Map<string, "read" | "create" | "remove" | "release">();
   /** Servers that the last listing lacked, to ask about by id. */
   readonly missing = new Set<string>();
-  /** Booting servers whose actions are due a check. */
-  readonly unchecked = new Set<string>();
   /** A fault of our own has stopped this pool for a while. */
   halt?: { until: number; message: string };
 

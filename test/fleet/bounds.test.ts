@@ -126,3 +126,12 @@ test("the watchdog heals a server that was deleted from outside", async () => {
   expect(rig.states()).toEqual(["running", "booting"]);
   expect(await rig.events("lost")).toHaveLength(1);
 });
+
+test("one call checks the actions of many pools", async () => {
+  const pools = (count) =>
+    Array.from({ length: 24 }, (_, index) => poolOn("hetzner", count, { hostname: `p${index}` }));
+  const rig = await Rig.running(pools(0));
+  await rig.apply(pools(1));
+  await rig.wait(15 * SECOND);
+  expect([(await rig.status("p23")).ready, tally(rig)]).toEqual([1, { create: 24, list: 1, actions: 2 }]);
+});

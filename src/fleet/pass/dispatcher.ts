@@ -4,6 +4,7 @@ import type { Account } from "../account.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import { survey } from "../survey.ts";
+import { checkActions } from "./actions.ts";
 import type { Call, Turn } from "./call.ts";
 import { create, settleIntents } from "./creation.ts";
 import { confirmMissing } from "./inventory.ts";
@@ -11,7 +12,7 @@ import { isListingUrgent, listingDueAt, nextPage } from "./listing.ts";
 import { lookUp } from "./lookups.ts";
 import { remove } from "./removal.ts";
 import { review } from "./review.ts";
-import { checkActions, watch } from "./watch.ts";
+import { watch } from "./watch.ts";
 
 /** What a pool can do with its turn, most urgent first. */
 const STEPS: ((turn: Turn) => Call | undefined)[] = [

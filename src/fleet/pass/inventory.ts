@@ -4,13 +4,13 @@ import { MINUTE } from "../../time/units.ts";
 import type { Account } from "../account.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
+import { markActionsDue } from "./actions.ts";
 import { type Call, call, type Turn } from "./call.ts";
 import { moveTo, observe } from "./life.ts";
 import type { Listing } from "./listing.ts";
 
 /** Longer than any listing may take, plus any cloud's lag. */
 const GONE_REMEMBERED_MS = 16 * MINUTE;
-const USUAL_BOOT_MS = MINUTE;
 
 /** Brings the records of each pool that a finished listing covers into line with it. */
 export function takeInventory(fleet: FleetState, account: Account, listing: Listing, now: number): void {
@@ -21,12 +21,13 @@ export function takeInventory(fleet: FleetState, account: Account, listing: List
     group.push(server);
     byPool.set(name, group);
   }
-  for (const pool of account.pools) {
-    if (listing.pool && listing.pool !== pool) continue;
+  const covered = [...account.pools].filter((pool) => !listing.pool || listing.pool === pool);
+  for (const pool of covered) {
     merge(pool, byPool.get(pool.name) ?? [], listing, now);
     account.awaitingListing.delete(pool);
     pool.touch();
   }
+  markActionsDue(account, covered, listing.startedAt);
   if (!listing.pool) forgetLongGone(fleet, now);
 }
 
@@ -49,12 +50,7 @@ function merge(
     servers: new Map(ours.map((server) => [server.id, server])),
   };
   for (const server of ours) observe(pool, server, startedAt, now, true);
-  const actions = pool.servers().reduce((sum, server) => sum + server.actions.length, 0);
-  const fitOneCall = actions <= (pool.account?.provider.traits.batch.actions ?? 0);
   for (const server of pool.servers()) {
-    // Servers that are starting in their usual time are worth one call at each poll, but not many.
-    const isUnderWay = server.status === "starting" && startedAt - server.bootStartedAt < USUAL_BOOT_MS;
-    if (server.actions.length > 0 && (fitOneCall || !isUnderWay)) pool.unchecked.add(server.id);
     if (view.servers.has(server.id)) continue;
     // Absence says nothing of a server that no listing has had yet.
     if (server.state === "removing" && server.listed) {
