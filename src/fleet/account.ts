@@ -11,6 +11,8 @@ import { ALL, type Store } from "./store/store.ts";
 
 const CALL_TIMEOUT_MS = 20 * SECOND;
 const THROTTLED = { firstMs: SECOND, longestMs: 30 * SECOND };
+/** An object that idles for ten seconds loses its memory, and with it the pages already read. */
+const THROTTLED_MID_LISTING = { ...THROTTLED, longestMs: 8 * SECOND };
 const LONGEST_MESSAGE = 400;
 /** Anything shorter is a placeholder for a mock, and hiding it would only garble words. */
 const SHORTEST_SECRET = 6;
@@ -30,7 +32,8 @@ export class Account {
   readonly awaitingListing = new Set<PoolState>();
   /** Booting servers whose actions are due a check, by id. */
   readonly unchecked = new Map<string, PoolState>();
-  readonly lookupsInFlight = new Set<string>();
+  /** By key, with the pools that wait for each. */
+  readonly lookupsInFlight = new Map<string, Set<PoolState>>();
   listing?: Listing;
   /** How long the last listing of the whole fleet took. */
   fleetListingMs = 0;
@@ -82,7 +85,8 @@ export class Account {
   pace(kind: CallKind, outcome: Outcome<unknown>, now: number): void {
     if (outcome.remaining !== undefined) this.#budget(kind).correct(outcome.remaining - this.inFlight, now);
     const { throttle } = this.record;
-    if (outcome.kind === "throttled") this.update({ throttle: backOff(throttle, outcome, now, THROTTLED) });
+    const pace = this.listing?.pages ? THROTTLED_MID_LISTING : THROTTLED;
+    if (outcome.kind === "throttled") this.update({ throttle: backOff(throttle, outcome, now, pace) });
     else if (throttle && now >= throttle.until) this.update({ throttle: undefined });
   }
 

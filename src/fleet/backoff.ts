@@ -13,7 +13,7 @@ export interface Pace {
   longestMs: number;
 }
 
-export const CALL_RETRY: Pace = { firstMs: SECOND, longestMs: 5 * MINUTE };
+const CALL_RETRY: Pace = { firstMs: SECOND, longestMs: 5 * MINUTE };
 
 /** Doubles the wait. Calls that were in flight together fail together, and count as one strike. */
 export function backOff(

@@ -14,7 +14,9 @@ export interface View {
   startedAt: number;
   /** Orders its start against the count's last fall; a clock can stand still between two events. */
   tick: number;
-  complete: boolean;
+  shifted: boolean;
+  /** Servers that it should have had. Until they are confirmed gone, it may have skipped some. */
+  holes: Set<string>;
   servers: Map<string, CloudServer>;
 }
 

@@ -1,5 +1,6 @@
 import { OWNERSHIP } from "../providers/labels.ts";
 import { listed, plural } from "../text/words.ts";
+import type { Account } from "./account.ts";
 import type { Backoff } from "./backoff.ts";
 import { lookupsOf } from "./pass/lookups.ts";
 import type { PoolState } from "./pool.ts";
@@ -17,14 +18,16 @@ const PASSING_STRIKES = 3;
 
 type Found = Problem | false | undefined;
 
-/** Everything that is wrong with a pool, derived from its records. */
+/** What is wrong with a pool itself, derived from its records. */
 export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: number): Problem[] {
-  const { foreign } = pool.record;
+  const { foreign, inspectBackoff } = pool.record;
   const unhealthy = pool.servers().filter(({ state }) => state === "unhealthy");
   const found: Found[] = [
     pool.halt &&
       problem("internal", `stopped by a fault in tidescale, and retried each minute: ${pool.halt.message}`),
-    ...accountProblems(pool),
+    inspectBackoff &&
+      isNews(inspectBackoff) &&
+      failing("inspect", "cannot ask about a server that a listing lacked", inspectBackoff),
     foreign > 0 &&
       stuck(
         "foreign",
@@ -37,21 +40,27 @@ export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: n
   return found.filter((entry) => !!entry);
 }
 
-function accountProblems({ account }: PoolState): Found[] {
+/** What is wrong for every pool of an account. */
+export function accountProblems(account: Account | undefined): Problem[] {
   if (!account) return [];
   const { listBackoff, throttle } = account.record;
   const secrets = account.missingSecrets.join(" and ");
-  return [
+  const found: Found[] = [
     secrets !== "" &&
       stuck("secret", `the controller has no secret ${secrets}, which provider ${account.name} needs`),
-    // A listing that fails in passing, as when our own deletes shift its pages, is no news.
     listBackoff &&
-      (listBackoff.kind !== "unknown" || listBackoff.strikes > PASSING_STRIKES) &&
+      isNews(listBackoff) &&
       failing("list", `cannot list the servers of ${account.name}`, listBackoff),
     throttle &&
       throttle.strikes > 1 &&
       failing("throttled", `${account.name} is limiting our calls`, throttle),
   ];
+  return found.filter((entry) => !!entry);
+}
+
+/** A read that fails in passing, as when our own deletes shift a listing's pages, is not. */
+function isNews({ kind, strikes }: Backoff): boolean {
+  return kind !== "unknown" || strikes > PASSING_STRIKES;
 }
 
 function growthProblems(pool: PoolState, { missing, create, servers, target }: Survey, now: number): Found[] {

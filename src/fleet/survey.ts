@@ -3,6 +3,7 @@ import { countAt } from "../policy/count.ts";
 import type { Facts } from "../policy/facts.ts";
 import { type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
 import { wantedSoon } from "../policy/timeline.ts";
+import { stillOwed } from "./owed.ts";
 import type { PoolState } from "./pool.ts";
 import type { ServerRecord } from "./store/records.ts";
 
@@ -34,7 +35,7 @@ export function survey(
     desired,
     max,
     keep: servers.length > desired ? Math.min(max, wantedSoon(config, facts, now)) : desired,
-    owed: Math.max(0, owedAfter(pool, desired) - servers.filter(mayHaveLeft).length),
+    owed: stillOwed(pool, desired, servers),
     replaceUnhealthy: config.replaceUnhealthy,
   };
   const unconfirmed = pool.unconfirmed();
@@ -47,19 +48,6 @@ export function survey(
     surplus: (counts = () => true) =>
       billing ? surplus(servers.filter(counts), target, billing, now) : { remove: [], spared: 0 },
   };
-}
-
-/** The removals that are owed once the count has moved to `desired`. */
-export function owedAfter(pool: PoolState, desired: number): number {
-  const { owed, desired: before } = pool.record;
-  const present = pool.servers().filter(({ state }) => state !== "removing").length;
-  return Math.max(0, Math.min(owed + (before ?? desired) - desired, present - desired));
-}
-
-/** A delete in flight, or one that may have worked, has served the fall: no stopped server goes for it too. */
-function mayHaveLeft({ state, record, removalAttempts }: SurveyedServer): boolean {
-  if (state === "removing") return record.state !== "removing";
-  return removalAttempts > 0 && state !== "unhealthy";
 }
 
 function surveyed(pool: PoolState, record: Readonly<ServerRecord>, now: number): SurveyedServer {

@@ -57,7 +57,8 @@ export function surplus<Server extends PlannedServer>(
 
   // An unhealthy server is not deleted for being unhealthy, but it is the first to go when the pool shrinks.
   const size = capacity.length + unhealthy.length;
-  const shrinkage = target.keep === 0 ? size : Math.min(target.owed, size - target.keep);
+  const shrinkage =
+    target.keep === 0 ? size : Math.min(target.owed - (target.keep - target.desired), size - target.keep);
   const replaced = target.replaceUnhealthy
     ? unhealthy.filter((server) => server.stopped && !server.protected).length
     : 0;
@@ -68,7 +69,8 @@ export function surplus<Server extends PlannedServer>(
     Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts) ||
     Number(b.stopped) - Number(a.stopped) ||
     Number(b.state === "booting") - Number(a.state === "booting") ||
-    paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) ||
+    // A surplus that no fall explains is a substitute whose original has come back, so the newest goes.
+    (target.owed > 0 ? paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) : 0) ||
     b.createdAt - a.createdAt;
   const choose = (group: Server[], count: number) =>
     count > 0
@@ -84,13 +86,16 @@ export function surplus<Server extends PlannedServer>(
     ...choose(capacity, excess),
   ];
   const wanted = failed.length + Math.min(unhealthy.length, unhealthyToGo) + excess;
-  // Protected servers still count against max, so others make way: first those that do no work.
+  // Protected servers still count against max. Others that do no work make way, but wanted ones never do.
   const chosen = new Set(remove);
-  for (const group of [unhealthy, capacity]) {
-    const others = group.filter((server) => !chosen.has(server));
-    remove.push(...choose(others, present.length - remove.length - target.max));
-  }
-  return { remove, spared: Math.max(0, wanted - remove.length) };
+  const overMax = () => present.length - remove.length - target.max;
+  remove.push(
+    ...choose(
+      unhealthy.filter((server) => !chosen.has(server)),
+      overMax(),
+    ),
+  );
+  return { remove, spared: Math.max(0, wanted - remove.length, overMax()) };
 }
 
 /** Time that is paid for and would be lost. Under one second is no reason to prefer a server. */

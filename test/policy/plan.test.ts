@@ -43,8 +43,14 @@ test.each([
   [
     "least paid time is wasted",
     [10, 55, 70].map((age) => server("ready", { createdAt: -age * MINUTE })),
-    target(2),
+    target(2, { owed: 1 }),
     [1],
+  ],
+  [
+    "with no fall to explain a surplus, the newest goes",
+    [10, 55, 70].map((age) => server("ready", { createdAt: -age * MINUTE })),
+    target(2),
+    [0],
   ],
   [
     "a delete already sent stays the choice",
@@ -80,7 +86,7 @@ test("a protected server is spared, and counted", () => {
   });
 });
 
-test("no plan creates above max, removes a protected server, or leaves a pool above max that could shrink", async () => {
+test("no plan creates above max, removes a protected or wanted server, or leaves any other above max", async () => {
   const flags = {
     stopped: fc.boolean(),
     protected: fc.boolean(),
@@ -91,18 +97,23 @@ test("no plan creates above max, removes a protected server, or leaves a pool ab
   const targets = fc
     .tuple(fc.nat(5), fc.nat(3), fc.nat(3), fc.nat(3), fc.boolean())
     .map(([desired, soon, room, owed, replaceUnhealthy]) =>
-      target(desired, { keep: desired + soon, max: desired + room, owed, replaceUnhealthy }),
+      target(desired, { keep: desired + Math.min(soon, room), max: desired + room, owed, replaceUnhealthy }),
     );
   const property = fc.property(servers, fc.nat(3), targets, (pool, unconfirmed, wanted) => {
     const size = pool.length + unconfirmed;
     expect(size + shortfall(pool, unconfirmed, wanted).create).toBeLessThanOrEqual(
       Math.max(size, wanted.max),
     );
-    const { remove } = surplus(pool, wanted, HOURLY, 0);
+    const { remove, spared } = surplus(pool, wanted, HOURLY, 0);
     const left = pool.filter((one) => one.state !== "removing" && !remove.includes(one));
     expect(new Set(remove).size).toBe(remove.length);
     expect(remove.filter((one) => one.protected || one.state === "removing")).toEqual([]);
-    expect(left.length <= wanted.max || left.every((one) => one.protected)).toBe(true);
+    const working = (group) => group.filter(({ state }) => state === "ready" || state === "booting");
+    expect(working(left).length).toBeGreaterThanOrEqual(Math.min(working(pool).length, wanted.keep));
+    if (left.length <= wanted.max) return;
+    const isWanted = (one) => working([one]).length > 0 && working(left).length <= wanted.keep;
+    expect(left.filter((one) => !one.protected && !isWanted(one))).toEqual([]);
+    expect(spared).toBeGreaterThan(0);
   });
   await fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -207,7 +207,7 @@ describe("batches", () => {
 });
 
 test.each([
-  ["RequestResourceCountExceeded", 400, "throttled"],
+  ["RequestResourceCountExceeded", 400, "no-capacity"],
   ["InsufficientFreeAddressesInSubnet", 400, "no-capacity"],
   ["Unsupported", 400, "no-capacity"],
   ["VcpuLimitExceeded", 400, "quota"],

@@ -11,7 +11,7 @@ import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
 import { ALL } from "../store/store.ts";
 import type { ApplyAnswer, PoolChange } from "../views.ts";
-import { changesOf, type Dropped, leavingPools, obstaclesTo, warningsOf } from "./changes.ts";
+import { changesOf, type Dropped, fateOf, leavingPools, obstaclesTo, warningsOf } from "./changes.ts";
 import { Refusal } from "./refusal.ts";
 
 export interface ApplyInput {
@@ -94,12 +94,13 @@ function commit(
   });
 }
 
-function drop(pool: PoolState, { dropped: servers, actor }: ApplyInput): void {
+function drop(pool: PoolState, { dropped, actor }: ApplyInput): void {
+  const servers = fateOf(pool, dropped);
   const { store } = pool.fleet;
   const { provider } = pool.config;
   store.requests.clear(pool.name);
   if (pool.isEmpty()) store.pools.delete(ALL, pool.name);
-  else if (servers && provider) {
+  else if (servers && provider && servers !== pool.record.dropped?.servers) {
     pool.update({ dropped: { servers, provider }, verdicts: [], agreed: undefined });
     pool.event("dropping", `dropped from the file; its servers will be ${servers}d`, actor);
   }

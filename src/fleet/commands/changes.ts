@@ -20,7 +20,7 @@ export function changesOf(
   const kept = [...next.pools.values()].map((config) => changeOf(fleet, config, now));
   const leaving = leavingPools(fleet, next).map((pool) => {
     const names = pool.servers().flatMap(({ name, state }) => (state === "removing" ? [] : [name]));
-    const fate = { remove: [], release: [], [dropped ?? pool.record.dropped?.servers ?? "remove"]: names };
+    const fate = { remove: [], release: [], [fateOf(pool, dropped) ?? "remove"]: names };
     return {
       pool: pool.name,
       change: "dropped" as const,
@@ -32,6 +32,11 @@ export function changesOf(
     };
   });
   return [...kept, ...leaving];
+}
+
+/** Servers that are being released stay so: a later `remove` is meant for other pools, and knows nothing of their locks. */
+export function fateOf({ record }: PoolState, asked: Dropped | undefined): Dropped | undefined {
+  return record.dropped?.servers === "release" ? "release" : (asked ?? record.dropped?.servers);
 }
 
 export function leavingPools({ pools }: FleetState, next: FleetConfig): PoolState[] {
@@ -67,8 +72,8 @@ export function obstaclesTo(fleet: FleetState, next: FleetConfig, dropped: Dropp
       if (config.provider && accountOf(config.provider.config) === pool.account?.key) return [];
       return `${has} that another provider, region, endpoint or secret name would strand; scale it to 0 first, or give the new pool another name and drop this one`;
     }
+    if (pool.record.dropped && fateOf(pool, dropped) === pool.record.dropped.servers) return [];
     if (!dropped) {
-      if (pool.record.dropped) return [];
       return `${has} and is not in the file; say what becomes of them with dropped=remove or dropped=release`;
     }
     const lock = forbiddingLock(pool.config, dropped) ?? forbiddingLock(next.locks, dropped);

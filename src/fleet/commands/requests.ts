@@ -14,7 +14,7 @@ import type { RequestAnswer } from "../views.ts";
 import { onPool, type PoolInput, Refusal } from "./refusal.ts";
 import { statusOf, viewOfRequest } from "./status.ts";
 
-export const MOST_OPEN_REQUESTS = 100;
+const MOST_OPEN_REQUESTS = 100;
 
 type OneRequest = PoolInput & { id: string };
 

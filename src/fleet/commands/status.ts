@@ -3,7 +3,7 @@ import { nextChange } from "../../policy/timeline.ts";
 import { iso, isoOrNull } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
-import { type Problem, problemsOf } from "../problems.ts";
+import { accountProblems, type Problem, problemsOf } from "../problems.ts";
 import type { RequestRecord } from "../store/records.ts";
 import type { EventQuery } from "../store/store.ts";
 import { type Survey, survey } from "../survey.ts";
@@ -41,7 +41,7 @@ export function statusOf(pool: PoolState, now: number): PoolStatus {
   const facts = pool.facts(now);
   const { desired, min, max, reasons, proposals } = decide(config, facts, now);
   const surveyed = survey(pool, now, config, facts);
-  const problems = problemsOf(pool, surveyed, now);
+  const problems = [...accountProblems(pool.account), ...problemsOf(pool, surveyed, now)];
   const change = nextChange(config, facts, now);
   const pause = pool.isPaused(now) ? pool.record.pause : undefined;
   const servers = pool.servers().sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));

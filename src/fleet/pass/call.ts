@@ -5,7 +5,7 @@ import type { Survey } from "../survey.ts";
 
 /**
  * One call to a cloud. It is planned and sent with no await in between, so it always reflects the current
- * revision, requests and pause. Planning alone changes nothing: the call may have to wait for its budget.
+ * revision, requests and pause. Planning alone stores nothing: the call may have to wait for its budget.
  */
 export interface Call<Value = unknown> {
   kind: CallKind;

@@ -25,11 +25,14 @@ export function create(turn: Turn): Call | undefined {
   const resolved = resolvedFor(pool);
   if (!resolved) return undefined;
 
+  // Each further refusal halves the batch, in case its size was the cause.
+  const batch = Math.min(surveyed.create, account.provider.traits.batch.create);
+  const count = Math.max(1, Math.ceil(batch / 2 ** ((createBackoff?.strikes ?? 1) - 1)));
   const id = pool.fleet.timedId(now);
   const launch = {
     key: `${pool.fleet.owner}-${id}`,
     name: `${pool.name}-${id}`,
-    count: Math.min(surveyed.create, account.provider.traits.batch.create),
+    count,
     // Once the whole batch has been refused, some servers now are better than none.
     partial: createBackoff !== undefined,
     spec,

@@ -14,7 +14,7 @@ import { remove } from "./removal.ts";
 import { review } from "./review.ts";
 import { watch } from "./watch.ts";
 
-/** What a pool can do with its turn, most urgent first. */
+/** What a pool can do with its turn, most urgent first. A step can also just ask for a listing or a later turn. */
 const STEPS: ((turn: Turn) => Call | undefined)[] = [
   settleIntents,
   create,
@@ -53,18 +53,18 @@ export class Dispatcher {
       }
     }
 
-    // Each account has its own share of the connections, so one that hangs holds up no other.
-    const share = Math.max(1, Math.floor(ports.limits.connections / accounts.size));
     let started = 0;
     let dueAt = NEVER;
-    const active = new Set(
-      [...accounts.values()].filter(({ missingSecrets }) => missingSecrets.length === 0),
-    );
-    // Accounts take turns: one that has sent a call goes to the back of the set.
-    for (const account of active) {
-      if (started >= allowance) break;
+    const usable = [...accounts.values()].filter(({ missingSecrets }) => missingSecrets.length === 0);
+    const active = new Set(usable);
+    while (started < allowance) {
+      const [account] = [...active].sort((a, b) => a.inFlight - b.inFlight);
+      if (!account) break;
       active.delete(account);
-      if (account.inFlight >= Math.min(account.concurrency, share)) continue;
+      // The least busy account goes first, and the last connection is kept for an idle one. So one that hangs
+      // holds up no other.
+      const connections = ports.limits.connections - (account.inFlight > 0 && usable.length > 1 ? 1 : 0);
+      if (account.inFlight >= account.concurrency || this.inFlight >= connections) continue;
       const next = this.#next(account, now);
       if ("waitUntil" in next) dueAt = Math.min(dueAt, next.waitUntil);
       else {

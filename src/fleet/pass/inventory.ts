@@ -2,6 +2,7 @@ import { OWNERSHIP } from "../../providers/labels.ts";
 import { type CloudServer, hasLabels } from "../../providers/provider.ts";
 import { MINUTE } from "../../time/units.ts";
 import type { Account } from "../account.ts";
+import { backOff } from "../backoff.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import { markActionsDue } from "./actions.ts";
@@ -46,7 +47,8 @@ function merge(
   const view = {
     startedAt,
     tick,
-    complete: !shifted,
+    shifted,
+    holes: new Set<string>(),
     servers: new Map(ours.map((server) => [server.id, server])),
   };
   for (const server of ours) observe(pool, server, startedAt, now, true);
@@ -58,10 +60,12 @@ function merge(
     } else if (server.listed || server.since < startedAt) {
       pool.missing.add(server.id);
       // Either it is gone or the listing has a hole, and only asking by id can tell.
-      if (server.listed && !server.removal?.attempts) view.complete = false;
+      if (server.listed && !server.removal?.attempts) view.holes.add(server.id);
     }
   }
   pool.view = view;
+  for (const id of pool.missing) if (view.servers.has(id)) pool.missing.delete(id);
+  if (pool.missing.size === 0) pool.update({ inspectBackoff: undefined });
 }
 
 function forgetLongGone({ store }: FleetState, now: number): void {
@@ -76,7 +80,7 @@ function forgetLongGone({ store }: FleetState, now: number): void {
 export function confirmMissing({ pool, account, now: askedAt }: Turn): Call | undefined {
   const { traits } = account.provider;
   const ids = [...pool.missing].filter((id) => !pool.busy.has(id)).slice(0, traits.batch.inspect);
-  if (ids.length === 0) return undefined;
+  if (ids.length === 0 || !pool.hasReached(pool.record.inspectBackoff?.until, askedAt)) return undefined;
   return call({
     kind: "read",
     holds: ids,
@@ -85,6 +89,7 @@ export function confirmMissing({ pool, account, now: askedAt }: Turn): Call | un
     },
     send: () => account.provider.inspect(ids),
     succeeded(answers, now) {
+      pool.update({ inspectBackoff: undefined });
       for (const id of ids) {
         const server = pool.server(id);
         const seen = answers.find((answer) => answer.id === id);
@@ -97,10 +102,10 @@ export function confirmMissing({ pool, account, now: askedAt }: Turn): Call | un
         }
       }
     },
-    // The next listing finds them missing again. After a failure the rest wait for it too.
-    failed(failure) {
-      if (failure.kind === "throttled") for (const id of ids) pool.missing.add(id);
-      else pool.missing.clear();
+    failed(failure, now) {
+      for (const id of ids) pool.missing.add(id);
+      if (failure.kind !== "throttled")
+        pool.update({ inspectBackoff: backOff(pool.record.inspectBackoff, failure, now) });
     },
   });
 }

@@ -3,6 +3,7 @@ import { OWNERSHIP } from "../../providers/labels.ts";
 import type { CloudServer } from "../../providers/provider.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { HOUR, MINUTE, SECOND } from "../../time/units.ts";
+import { payOwed } from "../owed.ts";
 import type { PoolState } from "../pool.ts";
 import type { ServerRecord } from "../store/records.ts";
 
@@ -31,6 +32,8 @@ export function observe(
     protected: seen.protected,
     listed: known.listed || listed,
     hasRun: known.hasRun || seen.status === "running",
+    // Someone has started it by hand.
+    broken: known.status === "stopped" && seen.status === "running" ? undefined : known.broken,
   };
   moveTo(pool, server, stateOf(pool, server, askedAt), now);
 }
@@ -39,7 +42,8 @@ function discovered(pool: PoolState, seen: CloudServer, now: number): ServerReco
   const intent = seen.labels[OWNERSHIP.intent];
   const sentAt = pool.fleet.store.intents.in(pool.name).get(intent ?? "")?.sentAt;
   // Nothing is known of the past of a server that the journal does not explain, so it may hold data.
-  const isStranger = sentAt === undefined && seen.status !== "starting";
+  const isNew = seen.status === "starting" && now - seen.createdAt < pool.config.runningTimeoutMs;
+  const isStranger = sentAt === undefined && !isNew;
   const state = seen.status === "running" ? "ready" : "unhealthy";
   return {
     id: seen.id,
@@ -64,9 +68,10 @@ export function stateOf(pool: PoolState, server: ServerRecord, askedAt: number):
   // A listing can lag behind an accepted delete. Past that time, the delete has failed after all.
   const visibilityMs = pool.account?.provider.traits.visibilityMs ?? 0;
   if (state === "removing" && askedAt < server.since + visibilityMs) return state;
-  if (server.broken) return "failed";
 
   const overdueMs = askedAt - deadlineOf(pool, server);
+  // One that a lock or a pause has kept running may have been put to use.
+  if (server.broken) return server.hasRun && overdueMs > UNWATCHED_MS ? "unhealthy" : "failed";
   if (status === "running") return server.actions.length === 0 || overdueMs >= 0 ? "ready" : "booting";
   if (server.hasRun || state === "unhealthy") return "unhealthy";
   if (overdueMs < 0) return "booting";
@@ -107,7 +112,7 @@ export function moveTo(
   } else if (state === "unhealthy") {
     fail(pool, server, "unhealthy", `${name} is no longer running`, now);
   } else if (state !== "booting" && from !== "removing") {
-    pool.update({ owed: Math.max(0, pool.record.owed - 1) });
+    payOwed(pool);
     const message = `${name} is gone, and not by our doing${cause && `: ${cause}`}`;
     if (isOurDoing) return;
     if (from === "booting") fail(pool, server, "lost", message, now);

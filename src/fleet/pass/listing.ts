@@ -17,7 +17,7 @@ const RESYNC_MS_PER_PAGE = 6 * SECOND;
 const RESYNC_PATIENCE_MS = 30 * SECOND;
 /** Past this, a listing of the whole fleet would be too old for a removal soon after it ends. */
 const QUICK_LISTING_MS = 10 * SECOND;
-export const LONGEST_LISTING_MS = 10 * MINUTE;
+const LONGEST_LISTING_MS = 10 * MINUTE;
 const MOST_PAGES = 1_000;
 const LIST_RETRY = { firstMs: SECOND, longestMs: 2 * MINUTE };
 

@@ -30,13 +30,12 @@ export function resolvedFor(pool: PoolState): Launch["resolved"] | undefined {
 /** A refused create may be down to an id that has since gone, such as that of a deregistered image. */
 export function forgetLookups(pool: PoolState): void {
   for (const { key } of lookupsOf(pool)) pool.fleet.store.lookups.delete(pool.account?.key ?? "", key);
-  for (const other of pool.account?.pools ?? []) other.touch();
 }
 
 /** Looks names up ahead of need, so that a mistake shows at once and an opening window finds the ids ready. */
 export function lookUp({ pool, account, now }: Turn): Call | undefined {
   const due = lookupsOf(pool).find(({ key, record }) => {
-    if (account.lookupsInFlight.has(key)) return false;
+    if (account.lookupsInFlight.get(key)?.add(pool)) return false;
     // Nothing wakes up for a refresh; it comes with the routine listing.
     return record?.id && !record.backoff
       ? now - record.at >= REFRESH_MS
@@ -47,11 +46,11 @@ export function lookUp({ pool, account, now }: Turn): Call | undefined {
   const store = (answer: LookupRecord) => pool.fleet.store.lookups.put(account.key, key, answer);
   return call({
     kind: "read",
-    before: () => account.lookupsInFlight.add(key),
+    before: () => account.lookupsInFlight.set(key, new Set()),
     send: () => account.provider.resolve(reference),
     after() {
+      for (const waiting of account.lookupsInFlight.get(key) ?? []) waiting.touch();
       account.lookupsInFlight.delete(key);
-      for (const waiting of account.pools) waiting.touch();
     },
     succeeded: (resolved, at) => store({ ...resolved, at }),
     failed(failure, at) {

@@ -48,9 +48,13 @@ function labelsCertainAt({ releaseSentAt }: ServerRecord, { account }: Turn): nu
 
 function freshView({ pool, account, now }: Turn): View | undefined {
   const { view } = pool;
-  if (!view?.complete || view.tick < pool.fellAtTick) return undefined;
+  if (!view || !isComplete(pool, view) || view.tick < pool.fellAtTick) return undefined;
   const furtherPages = Math.max(0, Math.ceil(view.servers.size / account.provider.traits.batch.page) - 1);
   return now - view.startedAt <= FRESH_MS + furtherPages * FRESH_MS_PER_FURTHER_PAGE ? view : undefined;
+}
+
+function isComplete(pool: PoolState, { shifted, holes }: View): boolean {
+  return !shifted && [...holes].every((id) => pool.server(id)?.state === "gone");
 }
 
 /** While a booting server that should go first is not listed yet, a ready one must not go in its place. */
@@ -65,10 +69,11 @@ function isRacingAhead(server: SurveyedServer, { surveyed }: Turn, view: View | 
 /** At once where the count has fallen since the last one; otherwise at a pace, since the last one did not help. */
 function askForListing({ pool, account, now }: Turn, fresh: View | undefined): void {
   const { view } = pool;
-  // A call in flight brings another turn, and its answer may make the listing needless.
-  if (pool.busy.size > 0 && view && (fresh || !view.complete)) return;
+  const wasNoHelp = view && (fresh || !isComplete(pool, view));
+  // An answer still to come brings another turn, and may make the listing needless.
+  if (wasNoHelp && pool.busy.size + pool.missing.size > 0) return;
   const isOutdated = !view || view.tick < pool.fellAtTick;
-  const waitMs = fresh ? Math.max(RELIST_MS, pool.config.runningWaitMs) : RELIST_MS;
+  const waitMs = wasNoHelp && !view.shifted ? Math.max(RELIST_MS, pool.config.runningWaitMs) : RELIST_MS;
   if (isOutdated || pool.hasReached(view.startedAt + waitMs, now)) account.awaitingListing.add(pool);
 }
 
@@ -125,8 +130,9 @@ function afterFailure(
     if (!server.protectedUntil) pool.event("protected", `${server.name} has delete protection, and stays`);
     return { ...server, protectedUntil: now + PROTECTION_RECHECK_MS, removal: { attempts: 0, batch: 1 } };
   }
+  const backoff = backOff(server.removal?.backoff, failure, now);
   return {
     ...server,
-    removal: { ...removal, attempts, backoff: backOff(server.removal?.backoff, failure, now) },
+    removal: { ...removal, attempts: failure.kind === "unknown" ? attempts : attempts - 1, backoff },
   };
 }

@@ -3,10 +3,11 @@ import { decide } from "../../policy/decision.ts";
 import { proposalsAt } from "../../policy/proposals.ts";
 import { nextEdge } from "../../policy/timeline.ts";
 import { NEVER } from "../../time/units.ts";
+import { owedAfter } from "../owed.ts";
 import type { PoolState } from "../pool.ts";
-import { problemsOf } from "../problems.ts";
+import { accountProblems, type Problem, problemsOf } from "../problems.ts";
 import { expireRequests } from "../requests.ts";
-import { owedAfter, survey } from "../survey.ts";
+import { survey } from "../survey.ts";
 import { closeFulfilledIntents } from "./creation.ts";
 
 /** Brings a pool's records up to the present, and writes an event for each change. It makes no call. */
@@ -51,11 +52,26 @@ function announce(pool: PoolState, now: number): void {
     if (!announced.includes(id))
       pool.event("proposal", `${id}: ${standing.rule.label} would make it ${desired}`);
   }
-  for (const { code, message } of problems) if (!announced.includes(code)) pool.event("problem", message);
-  const current = [...proposals.map(({ id }) => id), ...problems.map(({ code }) => code)];
-  for (const code of announced) {
-    if (!current.includes(code) && !code.startsWith("p-"))
-      pool.event("resolved", `the ${code} problem is over`);
-  }
-  pool.update({ announced: current });
+  const known = announced.filter((code) => !code.startsWith("p-"));
+  const codes = announceProblems(problems, known, (kind, message) => pool.event(kind, message));
+  pool.update({ announced: [...proposals.map(({ id }) => id), ...codes] });
+
+  // Whichever of its pools is reviewed first speaks for the account.
+  const { account, fleet } = pool;
+  const event = (kind: string, message: string) => fleet.event({ kind, message });
+  account?.update({
+    announced: announceProblems(accountProblems(account), account.record.announced ?? [], event),
+  });
+}
+
+/** Writes an event for each problem that has begun or ended, and gives the codes of those that last. */
+function announceProblems(
+  problems: Problem[],
+  known: string[],
+  event: (kind: string, message: string) => void,
+): string[] {
+  const codes = problems.map(({ code }) => code);
+  for (const { code, message } of problems) if (!known.includes(code)) event("problem", message);
+  for (const code of known) if (!codes.includes(code)) event("resolved", `the ${code} problem is over`);
+  return codes;
 }

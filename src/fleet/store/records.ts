@@ -15,7 +15,7 @@ export interface FleetRecord {
 export interface PoolRecord {
   /** The count at the last review. */
   desired: number | null;
-  /** How far the count has fallen without servers leaving for it. */
+  /** How far the count has fallen without servers leaving for it; see owed.ts. */
   owed: number;
   verdicts: readonly Verdict[];
   agreed?: Agreement;
@@ -23,6 +23,7 @@ export interface PoolRecord {
   pause?: { until?: number; actor: string; reason?: string };
   createBackoff?: Backoff;
   bootBackoff?: Backoff;
+  inspectBackoff?: Backoff;
   /** Servers with this fleet's and pool's labels but another owner. */
   foreign: number;
   /** The proposals and problems that already have an event. */
@@ -78,6 +79,8 @@ export interface AccountRecord {
   listedAt?: number;
   listBackoff?: Backoff;
   throttle?: Backoff;
+  /** The problems that already have an event. */
+  announced?: string[];
 }
 
 export interface LookupRecord extends Partial<Resolved> {

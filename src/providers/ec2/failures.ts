@@ -5,8 +5,10 @@ import { ForeignAnswer } from "./transport.ts";
 
 // The code decides before the status: a lack of capacity arrives as a 500, and a throttle as a 503.
 const KINDS: [RegExp, Failure["kind"]][] = [
-  [/^(RequestLimitExceeded|RequestResourceCountExceeded|Throttling)/, "throttled"],
+  [/^(RequestLimitExceeded|Throttling)/, "throttled"],
   [/^(Insufficient\w+|Unsupported|UnfulfillableCapacity|SpotMaxPriceTooLow)$/, "no-capacity"],
+  // Too many for one call. Waiting does not help, and a smaller batch does.
+  [/^RequestResourceCountExceeded$/, "no-capacity"],
   [/(Limit|Count)Exceeded$/, "quota"],
   [
     /^(AuthFailure|Unauthorized\w+|Blocked|PendingVerification|OptInRequired|RequestExpired|ExpiredToken)$/,

@@ -1,0 +1,29 @@
+// A stopped server may hold data, so it is deleted only when its pool really shrinks. `owed` tells that apart
+// from a surplus that a substitute made: it is how far the count has fallen without servers leaving for it.
+// Below zero, it is a rise that no server has been created for, and whose end therefore shrinks nothing.
+import type { PoolState } from "./pool.ts";
+import type { SurveyedServer } from "./survey.ts";
+
+/** What is owed once the count has moved to `desired`. */
+export function owedAfter(pool: PoolState, desired: number): number {
+  const { owed, desired: before } = pool.record;
+  const present = pool.servers().filter(({ state }) => state !== "removing");
+  const working = present.filter(({ state }) => state === "ready" || state === "booting");
+  const moved = owed + (before ?? desired) - desired;
+  return Math.max(
+    Math.min(0, working.length - desired),
+    Math.min(moved, Math.max(0, present.length - desired)),
+  );
+}
+
+/** The removals that the fall still calls for. Deletes in flight, or that may have worked, have served it. */
+export function stillOwed(pool: PoolState, desired: number, servers: SurveyedServer[]): number {
+  const mayHaveLeft = ({ state, record, removalAttempts }: SurveyedServer) =>
+    state === "removing" ? record.state !== "removing" : removalAttempts > 0 && state !== "unhealthy";
+  return Math.max(0, owedAfter(pool, desired) - servers.filter(mayHaveLeft).length);
+}
+
+/** A server has left the pool, by whoever's doing. */
+export function payOwed(pool: PoolState): void {
+  if (pool.record.owed > 0) pool.update({ owed: pool.record.owed - 1 });
+}
