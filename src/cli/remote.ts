@@ -38,9 +38,14 @@ export async function allFleets(client: Client, pool?: string): Promise<FleetSta
   return fleets;
 }
 
+export function addressOf(name: string): { fleet?: string; pool: string } {
+  const [, fleet, pool = name] = /^(.+)\/(.+)$/.exec(name) ?? [];
+  return { fleet, pool };
+}
+
 /** The pools called `fleet/pool`, or just `pool`. */
 export async function poolsNamed(client: Client, name: string): Promise<Found[]> {
-  const [, fleet, pool = name] = /^(.+)\/(.+)$/.exec(name) ?? [];
+  const { fleet, pool } = addressOf(name);
   return poolsIn(fleet ? [await client.fleet(fleet, pool)] : await allFleets(client, pool));
 }
 

@@ -41,6 +41,11 @@ export function readRule(place: Place, context: RuleContext): (Rule & { disabled
   if (!timing || !def) return undefined;
 
   const when = data.except?.length ? `${timing.when} except ${data.except.join(", ")}` : timing.when;
+  if (mode === "auto" && to && durationMs !== undefined) {
+    place
+      .get("expire")
+      .note("to ends each occurrence; this is only how long a request that names the rule lasts");
+  }
   const isLeadIdle = mode === "ondemand" && lead !== undefined;
   if (isLeadIdle) place.get("lead").note("not used: an ondemand rule starts when it is requested");
   return {

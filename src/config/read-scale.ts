@@ -4,7 +4,7 @@ import type { DayRange } from "../time/calendar.ts";
 import type { Zone } from "../time/zone.ts";
 import { checkStart } from "./check-start.ts";
 import { LIMITS } from "./limits.ts";
-import type { Pool, Rule } from "./model.ts";
+import { isPermanent, type Pool, type Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
 import { readRule } from "./read-rule.ts";
 import { ScaleResource, SLOTS, type Slot } from "./schemas.ts";
@@ -54,6 +54,7 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
     }
   }
 
+  noteCrossing(placeOf("min"), scale.rules);
   const isWhole = scale.rules.length + scale.disabledRules.length === count;
   if (placeOf("default").items().length === 0) {
     if (isMap(own.value))
@@ -82,6 +83,13 @@ function checkName(place: Place, { name, slot }: Rule, taken: Set<string>): void
   if (taken.has(key)) place.error(`another rule of this pool is named ${quote(key)}`);
   if (key !== slot && SLOTS.includes(key as Slot)) place.error(`${quote(key)} is the name of another slot`);
   taken.add(key);
+}
+
+function noteCrossing(place: Place, rules: Rule[]): void {
+  const limits = (wanted: Slot) =>
+    rules.filter((rule) => rule.slot === wanted && isPermanent(rule)).map(({ def }) => def.amount);
+  const [min, max] = [Math.max(...limits("min")), Math.min(...limits("max"))];
+  if (min > max) place.note(`min ${min} is above max ${max}, and max wins`);
 }
 
 function noteIfOver(place: Place, { window }: Rule, now: number): void {

@@ -24,7 +24,12 @@ export function readWindow(rule: Place, parts: WindowParts): ReadWindow | undefi
   const { from, to } = parts;
   if (!from && parts.lengthMs !== undefined) {
     const cause = "on an auto rule a duration is the length of each occurrence, so it needs a from";
-    return refuse(rule, "expire", `${cause}; use mode ondemand for a rule that runs this long when asked`);
+    return refuse(
+      rule,
+      "expire",
+      `${cause}; use mode ondemand for a rule that runs this long when asked`,
+      "mode: ondemand",
+    );
   }
   if (!from && to && to.kind !== "date")
     return refuse(rule, "to", "without from, to must be a date", "to: 2027-11-29");

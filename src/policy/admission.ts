@@ -9,8 +9,8 @@ import { quote, suggest } from "../text/words.ts";
 import { LONGEST_DURATION_MS } from "../time/duration.ts";
 import { type Edge, instantOf, parseEdge, recurrenceOf, type Side } from "../time/edge.ts";
 import type { Zone } from "../time/zone.ts";
-import { type Count, countAt } from "./count.ts";
-import { ceilingReason, limitReason, overridden } from "./decision.ts";
+import { countAt } from "./count.ts";
+import { ceilingReason } from "./decision.ts";
 import type { Facts, Request } from "./facts.ts";
 import { waitsForRequest, winnerOf } from "./standing.ts";
 
@@ -26,7 +26,7 @@ export const Ending = { expire: optional(parsedBy(parseExpire)), to: optional(pa
 export const Ask = section({
   def: optional(parsedBy(parseDef)),
   rule: optional(text),
-  from: optional(parsedBy(parseEdge)),
+  from: optional(parsedBy((written) => (written.toLowerCase() === "now" ? undefined : parseEdge(written)))),
   ...Ending,
   reason: Reason,
 });
@@ -63,35 +63,6 @@ export function endOf({ expire, to }: Pick<Ask, "expire" | "to">, zone: Zone, fr
   return until - Math.max(from, now) > LONGEST_DURATION_MS
     ? new Fault("it can last 366 days at most")
     : until;
-}
-
-/** What a request does once it starts, and what its sender should know about that. */
-export function effectOf(pool: Pool, facts: Facts, request: Request, now: number) {
-  const start = Math.max(now, request.from);
-  const count = countAt(pool, facts, start);
-  const setsCount = request.def?.kind === "count";
-  const fixed = count.steps.find((step) => "request" in step && step.request.def?.kind === "count");
-  const limit = limitReason(count);
-  const notes = limit ? [`it would make ${count.unclamped}, but ${limit}`] : [];
-  if (request.rule && fixed && "request" in fixed)
-    notes.push(`request ${fixed.request.id} overrides it while it lasts`);
-  return {
-    desired: count.desired,
-    clamped: count.desired !== count.unclamped,
-    overrides: setsCount
-      ? overriddenBy(pool, request, count, start).map(({ label, when }) => `${label}${when && ` (${when})`}`)
-      : [],
-    notes,
-  };
-}
-
-/** The rules in force as a fixed request starts, and those that open while it lasts. */
-function overriddenBy({ rules }: Pool, { until }: Request, count: Count, start: number): Rule[] {
-  const opensMeanwhile = (rule: Rule) =>
-    /^(default|up|down)$/.test(rule.slot) &&
-    !waitsForRequest(rule) &&
-    (rule.window.next(start)?.start ?? until) < until;
-  return [...new Set([...overridden(count).map(({ rule }) => rule), ...rules.filter(opensMeanwhile)])];
 }
 
 function resolve(edge: Edge, side: Side, zone: Zone, after: number): number {

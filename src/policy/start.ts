@@ -30,6 +30,11 @@ export function agreementAt(pool: Pool, at: number): Agreement | undefined {
   return source && agreementTo(source);
 }
 
+/** What offline commands go by: the file is applied at `at`, and nothing else happens. */
+export function factsOnApplying(pool: Pool, at: number, approveAll = false): Facts {
+  return { ...NO_FACTS, agreed: agreementAt(pool, at), approveAll };
+}
+
 export function agreementTo(source: Standing): Agreement {
   return { count: source.rule.def.amount, subject: subjectOf(source) };
 }

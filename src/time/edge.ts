@@ -42,10 +42,14 @@ export function parseEdge(written: string): Edge | Fault {
   const lower = text.toLowerCase();
   if (DATE.test(lower)) return parseDate(text);
   if (CRON.test(lower)) return parseCron(text);
+  if (/\d ?\.\. ?\d/.test(lower))
+    return new Fault(`${quote(text)} is a range; put the start in from and the end in to`);
   if (/^\d+[./-]\d+[./-]\d+/.test(lower)) {
     return new Fault(`${quote(text)} is ambiguous; write dates as year-month-day, such as 2027-04-03`);
   }
-  const [whole, dayList, time] = DAYS_AND_TIME.exec(lower) ?? [];
+  const [whole, dayList, time] = DAYS_AND_TIME.exec(lower.replace(/\bnoon$/, "12:00")) ?? [];
+  if (/midnight$/.test(lower))
+    return new Fault(`${quote(text)} is ambiguous; write 00:00 for the start of a day, or 24:00 for its end`);
   if (!whole) return new Fault(`${quote(text)} is not a time, a list of days, a cron or a date`);
   const days = dayList ? parseDays(dayList) : EVERY_DAY;
   if (days instanceof Fault) return days;

@@ -66,3 +66,19 @@ test("a default that skips a day years ahead needs something to start from", () 
   const [error] = errorsOf(file.replace(/holidays: \[.*?\]/, "holidays: [2035-05-01]"));
   expect(error.cause).toMatch(/^at Tue 2035-05-01 00:00 default is closed/);
 });
+
+test.each([
+  ["min: { def: 20 }, max: { def: 10 }", "min 20 is above max 10, and max wins"],
+  ["up: { def: 5, mode: auto, from: 8am, to: 6pm, expire: 2h }", "to ends each occurrence"],
+])("%s is valid, with a note", (rules, note) => {
+  const { notes } = accepted(withScale(`default: { def: 1 }, ${rules}`));
+  expect(notes).toMatchObject([{ cause: expect.stringContaining(note) }]);
+});
+
+test.each([
+  ["2027-12-24..2027-12-26", "put the start in from"],
+  ["Fri midnight", "24:00"],
+])("from: %s says what to write", (from, advice) => {
+  const [error] = errorsOf(withScale(`default: { def: 1 }, up: { def: 2, from: ${from} }`));
+  expect(error.cause).toContain(advice);
+});

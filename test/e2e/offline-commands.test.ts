@@ -67,6 +67,14 @@ describe.concurrent("offline", () => {
     },
   );
 
+  test("explain foresees no change that a manual default would have to be asked about", async () => {
+    const input = `${HEAD}servers: [{ hostname: web, scale: { default: [{ def: 2 }, { def: 5, from: 8am, to: 6pm }] } }]`;
+    const next = async (flags) =>
+      (await json(`explain - --at 2027-01-05${flags}`, { input })).pools[0].next_change;
+    expect(await next("")).toBeNull();
+    expect(await next(" --approved")).toMatchObject({ desired: 5 });
+  });
+
   test("preview gives the steps and server-hours, and manual rules only with --approved", async () => {
     const span = "preview office.yaml --from 2027-01-08T00:00:00Z --to 2027-01-10T00:00:00Z";
     const steps = [

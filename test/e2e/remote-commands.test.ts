@@ -68,6 +68,7 @@ describe.concurrent("against a running controller", () => {
     });
     expect(await cli(`apply ${file} --yes --wait --dropped remove`)).toMatchObject({ code: 0 });
     expect(serversOf(simulated, "plan")).toEqual([]);
+    expect((await cli("events planned")).stdout).toContain("the pool is forgotten");
   });
 
   test("a bad file changes nothing and names each cause", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { effectOf } from "../../src/policy/admission.ts";
 import { decide } from "../../src/policy/decision.ts";
+import { effectOf } from "../../src/policy/effect.ts";
 import { nextChange } from "../../src/policy/timeline.ts";
 import { poolWith } from "../config/files.ts";
 import { asking, at, desiredAt, TWO, WORK } from "./examples.ts";

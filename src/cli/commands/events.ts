@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../../client/client.ts";
 import type { EventView } from "../../fleet/views.ts";
 import { formatOf, type Output, print } from "../output.ts";
-import { allFleets, connect, poolsNamed, theOnly } from "../remote.ts";
+import { addressOf, allFleets, connect, poolsNamed, theOnly } from "../remote.ts";
 import { paint } from "../terminal/paint.ts";
 import { columns } from "../terminal/table.ts";
 import { sharedRunset } from "./status.ts";
@@ -50,6 +50,11 @@ async function sourcesOf(client: Client, target: string | undefined) {
   const chosen = fleets.filter(({ fleet }) => target === undefined || fleet === target);
   if (target === undefined || chosen.length > 0)
     return chosen.map(({ fleet, runset }) => ({ fleet, runset, pool: undefined }));
+  // A pool that has been dropped still has a history.
+  const { fleet: only, pool } = addressOf(target);
+  for (const { fleet, runset } of fleets.filter(({ fleet }) => fleet === (only ?? fleet))) {
+    if ((await client.events(fleet, { pool, limit: 1 })).events.length > 0) return [{ fleet, runset, pool }];
+  }
   const { status, runset } = await theOnly(client, target, pools);
   return [{ fleet: status.fleet, runset, pool: status.pool }];
 }

@@ -1,5 +1,5 @@
 import { decide } from "../../policy/decision.ts";
-import { NO_FACTS } from "../../policy/facts.ts";
+import { factsOnApplying } from "../../policy/start.ts";
 import { nextChange } from "../../policy/timeline.ts";
 import { iso } from "../../time/units.ts";
 import { loadFleet, poolsOf } from "../fleet-file.ts";
@@ -14,9 +14,9 @@ export async function explain(
 ): Promise<void> {
   const instantIn = instantFlag("--at", options.at, "start");
   const file = await loadFleet(path);
-  const facts = { ...NO_FACTS, approveAll: options.approved };
   const decisions = poolsOf(file, options.pool).map((pool) => {
     const at = instantIn(pool.zone);
+    const facts = factsOnApplying(pool, at, options.approved);
     return { pool, at, ...decide(pool, facts, at), next: nextChange(pool, facts, at) };
   });
   const pools = decisions.map(({ pool, at, desired, min, max, reasons, next }) => ({

@@ -1,7 +1,6 @@
 import type { Pool } from "../../config/model.ts";
-import { NO_FACTS } from "../../policy/facts.ts";
 import { waitsOf } from "../../policy/meaning.ts";
-import { agreementAt } from "../../policy/start.ts";
+import { factsOnApplying } from "../../policy/start.ts";
 import { type Change, serverHours, timeline } from "../../policy/timeline.ts";
 import { plural } from "../../text/words.ts";
 import { parseDuration } from "../../time/duration.ts";
@@ -39,8 +38,7 @@ export async function preview(path: string, options: Options): Promise<void> {
   let steps = 0;
   const previews = poolsOf(file, options.pool).map((pool): Preview => {
     const span = spanIn(pool);
-    // As if the file were applied at the start, which agrees to the count of that moment.
-    const facts = { ...NO_FACTS, agreed: agreementAt(pool, span.from), approveAll: options.approved };
+    const facts = factsOnApplying(pool, span.from, options.approved);
     const changes: Change[] = [];
     for (const change of timeline(pool, facts, span.from, span.to)) {
       if (++steps > MOST_STEPS)

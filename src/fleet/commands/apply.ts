@@ -2,7 +2,6 @@ import { formatFinding } from "../../config/finding.ts";
 import type { FleetConfig } from "../../config/model.ts";
 import { accountOf } from "../../config/provider.ts";
 import { type FleetFile, parseFleet } from "../../config/read-fleet.ts";
-import { refersTo } from "../../policy/facts.ts";
 import { agreementAt } from "../../policy/start.ts";
 import { quote } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
@@ -11,7 +10,15 @@ import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
 import { ALL } from "../store/store.ts";
 import type { ApplyAnswer, PoolChange } from "../views.ts";
-import { changesOf, type Dropped, fateOf, leavingPools, obstaclesTo, warningsOf } from "./changes.ts";
+import {
+  changesOf,
+  type Dropped,
+  fateOf,
+  leavingPools,
+  obstaclesTo,
+  orphanedRequests,
+  warningsOf,
+} from "./changes.ts";
 import { Refusal } from "./refusal.ts";
 
 export interface ApplyInput {
@@ -110,8 +117,7 @@ function carryOver(pool: PoolState, hasChanged: boolean, now: number): void {
   // Applying is also how people say that they have mended the cause of a failure.
   pool.update({ agreed: agreementAt(pool.config, now), dropped: undefined, createBackoff: undefined });
   if (hasChanged) pool.update({ bootBackoff: undefined });
-  for (const request of pool.openRequests(now)) {
-    if (!request.rule || pool.config.rules.some((rule) => refersTo(request.rule, rule))) continue;
+  for (const request of orphanedRequests(pool, pool.config, now)) {
     endRequest(pool, request, now);
     pool.event("cancelled", `request ${request.id} has ended, because the file no longer has its rule`);
   }

@@ -1,6 +1,7 @@
 // What a new revision would do to each pool, and what forbids it.
 import type { FleetConfig, Locks, Pool } from "../../config/model.ts";
 import { accountOf, requiredSecrets } from "../../config/provider.ts";
+import { refersTo } from "../../policy/facts.ts";
 import { waitsOf } from "../../policy/meaning.ts";
 import { agreementAt } from "../../policy/start.ts";
 import { plural } from "../../text/words.ts";
@@ -87,6 +88,13 @@ function forbiddingLock({ lock, deleteLock, notUse }: Locks, dropped: Dropped): 
   return deleteLock && dropped === "remove" ? "delete_lock" : undefined;
 }
 
+/** The open requests that name a rule which `config` lacks. */
+export function orphanedRequests(pool: PoolState, { rules }: Pool, now: number) {
+  return pool
+    .openRequests(now)
+    .filter((request) => request.rule && !rules.some((rule) => refersTo(request.rule, rule)));
+}
+
 export function warningsOf({ ports, pools }: FleetState, next: FleetConfig, now: number): string[] {
   const warnings = new Set<string>();
   for (const pool of next.pools.values()) {
@@ -103,7 +111,13 @@ export function warningsOf({ ports, pools }: FleetState, next: FleetConfig, now:
           `${pool.name}: ${rule.label} is ${rule.mode}, and waits for ${waits === "request" ? "a request" : waits}`,
         );
     }
-    if (pools.get(pool.name)?.isPaused(now)) warnings.add(`${pool.name} is paused, and stays so`);
+    const current = pools.get(pool.name);
+    if (current?.isPaused(now)) warnings.add(`${pool.name} is paused, and stays so`);
+    for (const { id, rule } of current ? orphanedRequests(current, pool, now) : []) {
+      warnings.add(
+        `${pool.name}: request ${id} ends, because the file no longer has its rule ${rule?.label}`,
+      );
+    }
   }
   return [...warnings];
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { section } from "../../config/fields.ts";
-import { Ask, admit, Ending, effectOf, endOf } from "../../policy/admission.ts";
+import { Ask, admit, Ending, endOf } from "../../policy/admission.ts";
+import { effectOf } from "../../policy/effect.ts";
 import { refersTo } from "../../policy/facts.ts";
 import { Fault } from "../../text/fault.ts";
 import { quote } from "../../text/words.ts";
@@ -72,8 +73,10 @@ export const extend = onPool(Extension, (pool, extension, { id, actor }: OneRequ
     return new Refusal("invalid", "give expire, a duration to add, or to, the new end");
   if (asked instanceof Fault) return new Refusal("invalid", asked.cause);
   const until = Math.min(asked, rules.find((rule) => refersTo(record.rule, rule))?.expiresAt ?? NEVER);
-  if (until <= record.until)
-    return new Refusal("invalid", `it already lasts until ${zone.format(record.until)}`);
+  if (until <= record.until) {
+    const cause = asked > until ? "its rule ends for good at" : "it already lasts until";
+    return new Refusal("invalid", `${cause} ${zone.format(record.until)}`);
+  }
   if (until - Math.max(now, record.from) > LONGEST_DURATION_MS)
     return new Refusal("invalid", "it can last 366 days at most");
   putRequest(pool, { ...record, until });
