@@ -4,8 +4,8 @@ import { messageOf } from "../text/words.ts";
 import { chosenFormat, type Output, print } from "./output.ts";
 import { paint } from "./terminal/paint.ts";
 
-export const FAILED = 1;
-export const BAD_INPUT = 2;
+const FAILED = 1;
+const BAD_INPUT = 2;
 
 /** The user gave something wrong, and nothing was done. */
 export class BadInput extends Error {

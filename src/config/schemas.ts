@@ -35,7 +35,7 @@ import {
 export const SLOTS = ["default", "up", "down", "min", "max", "fallback"] as const;
 export type Slot = (typeof SLOTS)[number];
 
-export function parseLength(written: string): number | Fault {
+function parseLength(written: string): number | Fault {
   const ms = parseDuration(written);
   return typeof ms === "number" && ms < 1000 ? new Fault("must be at least 1s") : ms;
 }

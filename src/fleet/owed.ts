@@ -1,14 +1,15 @@
 // A stopped server may hold data, so it is deleted only when its pool really shrinks. `owed` tells that apart
 // from a surplus that a substitute made: it is how far the count has fallen without servers leaving for it.
 // Below zero, it is a rise that no server has been created for, and whose end therefore shrinks nothing.
+import { isCapacity } from "../policy/plan.ts";
 import type { PoolState } from "./pool.ts";
 import type { SurveyedServer } from "./survey.ts";
 
 /** What is owed once the count has moved to `desired`. */
 export function owedAfter(pool: PoolState, desired: number): number {
   const { owed, desired: before } = pool.record;
-  const present = pool.servers().filter(({ state }) => state !== "removing");
-  const working = present.filter(({ state }) => state === "ready" || state === "booting");
+  const present = pool.present();
+  const working = present.filter(isCapacity);
   const moved = owed + (before ?? desired) - desired;
   return Math.max(
     Math.min(0, working.length - desired),

@@ -1,5 +1,6 @@
 import type { Pool } from "../config/model.ts";
 import type { Facts } from "../policy/facts.ts";
+import type { ServerState } from "../policy/plan.ts";
 import { OWNERSHIP } from "../providers/labels.ts";
 import type { CloudServer } from "../providers/provider.ts";
 import type { Account } from "./account.ts";
@@ -7,7 +8,9 @@ import type { FleetState } from "./fleet.ts";
 import type { IntentRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
 import { ALL } from "./store/store.ts";
 
-export const NEW_POOL: PoolRecord = { desired: null, owed: 0, verdicts: [], foreign: 0, announced: [] };
+const NEW_POOL: PoolRecord = { desired: null, owed: 0, verdicts: [], foreign: 0, announced: [] };
+
+export type ExistingServer = Readonly<ServerRecord> & { state: ServerState };
 
 /** What the latest listing showed of a pool. It lives in memory only, so a restart always lists before removing. */
 export interface View {
@@ -66,8 +69,14 @@ export class PoolState {
     return this.fleet.store.servers.in(this.name).get(id);
   }
 
-  servers(): Readonly<ServerRecord>[] {
-    return [...this.fleet.store.servers.in(this.name).values()].filter(({ state }) => state !== "gone");
+  servers(): ExistingServer[] {
+    const records = [...this.fleet.store.servers.in(this.name).values()];
+    return records.filter((record): record is ExistingServer => record.state !== "gone");
+  }
+
+  /** Those that are not on their way out. */
+  present(): ExistingServer[] {
+    return this.servers().filter(({ state }) => state !== "removing");
   }
 
   putServer(server: ServerRecord): void {
@@ -111,8 +120,7 @@ export class PoolState {
   }
 
   /** Whether anything in the cloud may be changed for this pool. Every changing call asks just before it is sent. */
-  mayChange(now: number): boolean {
-    const { lock, leftAlone } = this.config;
+  mayChange(now: number, { lock, leftAlone }: Pool = this.config): boolean {
     return !lock && !leftAlone && !this.isPaused(now) && this.record.foreign === 0;
   }
 

@@ -4,10 +4,9 @@ import type { Facts } from "../policy/facts.ts";
 import { type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
 import { wantedSoon } from "../policy/timeline.ts";
 import { stillOwed } from "./owed.ts";
-import type { PoolState } from "./pool.ts";
-import type { ServerRecord } from "./store/records.ts";
+import type { ExistingServer, PoolState } from "./pool.ts";
 
-export type SurveyedServer = PlannedServer & { record: Readonly<ServerRecord> };
+export type SurveyedServer = PlannedServer & { record: ExistingServer };
 
 /** A pool's servers against its count, at one instant. */
 export interface Survey {
@@ -50,16 +49,20 @@ export function survey(
   };
 }
 
-function surveyed(pool: PoolState, record: Readonly<ServerRecord>, now: number): SurveyedServer {
+/** By what its cloud shows, or by a recent refusal. */
+export function isProtected(server: ExistingServer, now: number): boolean {
+  return server.protected || now < (server.protectedUntil ?? 0);
+}
+
+function surveyed(pool: PoolState, record: ExistingServer, now: number): SurveyedServer {
   const call = pool.busy.get(record.id);
   return {
     record,
-    state: call === "remove" || call === "release" || record.state === "gone" ? "removing" : record.state,
+    state: call === "remove" || call === "release" ? "removing" : record.state,
     createdAt: record.createdAt,
     stopped: record.status === "stopped",
     // Protection is against deleting; it does not keep a server from being released.
-    protected:
-      pool.record.dropped?.servers !== "release" && (record.protected || now < (record.protectedUntil ?? 0)),
+    protected: pool.record.dropped?.servers !== "release" && isProtected(record, now),
     removalAttempts: record.removal?.attempts ?? 0,
   };
 }

@@ -33,7 +33,7 @@ export const RequestAnswer = RequestView.extend({
   notes: z.array(z.string()),
 });
 
-export const ProposalView = z.object({
+const ProposalView = z.object({
   id: z.string(),
   rule: z.string(),
   desired: count.describe("The pool's count once approved"),

@@ -33,7 +33,8 @@ export interface Target {
   replaceUnhealthy: boolean;
 }
 
-const isCapacity = ({ state }: PlannedServer) => state === "ready" || state === "booting";
+export const isCapacity = ({ state }: Pick<PlannedServer, "state">) =>
+  state === "ready" || state === "booting";
 
 /** How many servers to create. `unconfirmed` are those whose create call has no known outcome; they count. */
 export function shortfall(servers: readonly PlannedServer[], unconfirmed: number, { desired, max }: Target) {

@@ -58,7 +58,7 @@ export function nextChange(pool: Pool, facts: Facts, at: number): Change | undef
   return change;
 }
 
-export const SHORT_GAP_MS = 5 * MINUTE;
+const SHORT_GAP_MS = 5 * MINUTE;
 
 /** The most servers wanted from now through the next five minutes. Removing below it would only buy them again. */
 export function wantedSoon(pool: Pool, facts: Facts, at: number): number {

@@ -3,7 +3,7 @@ import { Client } from "../../client/client.ts";
 import { messageOf } from "../../text/words.ts";
 import { MINUTE } from "../../time/units.ts";
 import { lockState } from "./state-lock.ts";
-import { type HostOptions, startWorkerd } from "./workerd.ts";
+import { type HostOptions, hostAndPort, startWorkerd } from "./workerd.ts";
 
 const REACHABLE_AS: Record<string, string> = { "0.0.0.0": "127.0.0.1", "*": "127.0.0.1", "::": "::1" };
 
@@ -15,8 +15,7 @@ export async function runController(
   const signalled = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((name) => once(process, name)));
   const unlock = await lockState(options.state);
   const workerd = await startWorkerd(options);
-  const host = REACHABLE_AS[options.host] ?? options.host;
-  const url = `http://${host.includes(":") ? `[${host}]` : host}:${workerd.port}`;
+  const url = `http://${hostAndPort(REACHABLE_AS[options.host] ?? options.host, workerd.port)}`;
 
   // In place of Cloudflare's cron trigger. The first round picks up whatever a crash left half done.
   const token = options.secrets.TIDESCALE_ADMIN_TOKEN?.trim();

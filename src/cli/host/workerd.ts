@@ -43,7 +43,7 @@ export async function startWorkerd({ host, port, state, secrets, onLog }: HostOp
   const flags = [
     `--import-path=${dirname(fileURLToPath(import.meta.url))}`,
     `--directory-path=state=${state}`,
-    `--socket-addr=http=${host.includes(":") ? `[${host}]` : host}:${port}`,
+    `--socket-addr=http=${hostAndPort(host, port)}`,
     "--control-fd=3",
   ];
   // Secrets travel in the environment, so that they reach neither the disk nor the process list.
@@ -80,6 +80,10 @@ export async function startWorkerd({ host, port, state, secrets, onLog }: HostOp
       return ended;
     },
   };
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return `${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
 
 function configFor(bindings: string[]): string {

@@ -69,7 +69,7 @@ export function askOf({ def, rule, from, until }: RequestView, pool: { time_zone
   return `${def ?? rule}${start} until ${localTime(until, pool)}`;
 }
 
-export function headline(pool: PoolStatus): string {
+function headline(pool: PoolStatus): string {
   const wanted = pool.desired === null ? "" : ` of ${pool.desired} wanted (min ${pool.min}, max ${pool.max})`;
   return `${paint().bold(nameOf(pool))}  ${pool.ready} ready${wanted}, ${coloured(pool.state)}`;
 }

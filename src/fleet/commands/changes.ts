@@ -20,7 +20,7 @@ export function changesOf(
 ): PoolChange[] {
   const kept = [...next.pools.values()].map((config) => changeOf(fleet, config, now));
   const leaving = leavingPools(fleet, next).map((pool) => {
-    const names = pool.servers().flatMap(({ name, state }) => (state === "removing" ? [] : [name]));
+    const names = pool.present().map(({ name }) => name);
     const fate = { remove: [], release: [], [fateOf(pool, dropped) ?? "remove"]: names };
     return {
       pool: pool.name,
@@ -50,12 +50,12 @@ function changeOf(fleet: FleetState, config: Pool, now: number): PoolChange {
   const differs = (key: string) => JSON.stringify(old?.written[key]) !== JSON.stringify(config.written[key]);
   const keys = old ? Object.keys({ ...old.written, ...config.written }).filter(differs) : [];
   const surveyed = survey(pool, now, config, { ...pool.facts(now), agreed: agreementAt(config, now) });
-  const acting = config.lock || pool.isPaused(now) || pool.record.foreign > 0 ? undefined : surveyed;
+  const acting = pool.mayChange(now, config) ? surveyed : undefined;
   return {
     pool: config.name,
     change: (!old && "added") || (keys.length > 0 ? "changed" : "unchanged"),
     keys,
-    servers: pool.servers().filter(({ state }) => state !== "removing").length,
+    servers: pool.present().length,
     desired: surveyed?.target.desired ?? null,
     create: acting?.create ?? 0,
     remove: acting && !config.deleteLock ? acting.surplus().remove.map(({ record }) => record.name) : [],

@@ -6,7 +6,7 @@ import type { PoolState } from "../pool.ts";
 import { accountProblems, type Problem, problemsOf } from "../problems.ts";
 import type { RequestRecord } from "../store/records.ts";
 import type { EventQuery } from "../store/store.ts";
-import { type Survey, survey } from "../survey.ts";
+import { isProtected, type Survey, survey } from "../survey.ts";
 import type { EventPage, FleetStatus, PoolStatus, RequestView } from "../views.ts";
 import { findPool, Refusal } from "./refusal.ts";
 
@@ -63,13 +63,13 @@ export function statusOf(pool: PoolState, now: number): PoolStatus {
     ready: servers.filter(({ state }) => state === "ready").length,
     min,
     max,
-    servers: servers.map(({ id, name, state, address, createdAt, ...server }) => ({
-      id,
-      name,
-      state: state === "gone" ? "removing" : state,
-      address: address ?? null,
-      created: iso(createdAt),
-      protected: server.protected || now < (server.protectedUntil ?? 0),
+    servers: servers.map((server) => ({
+      id: server.id,
+      name: server.name,
+      state: server.state,
+      address: server.address ?? null,
+      created: iso(server.createdAt),
+      protected: isProtected(server, now),
     })),
     unconfirmed: pool.unconfirmed(),
     reasons,

@@ -43,7 +43,7 @@ export function followCount(pool: PoolState, now: number): void {
 
 function announce(pool: PoolState, now: number): void {
   const facts = pool.facts(now);
-  const surveyed = survey(pool, now);
+  const surveyed = survey(pool, now, pool.config, facts);
   if (!surveyed || surveyed.missing + surveyed.unconfirmed <= 0) pool.update({ createBackoff: undefined });
   const proposals = proposalsAt(pool.config, facts, now, countAt(pool.config, facts, now));
   const problems = problemsOf(pool, surveyed, now);
