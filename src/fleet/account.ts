@@ -97,6 +97,10 @@ export class Account {
     return text.replace(/\p{Cc}+/gu, " ").slice(0, LONGEST_MESSAGE);
   }
 
+  redacted<Value>(outcome: Outcome<Value>): Outcome<Value> {
+    return outcome.kind === "ok" ? outcome : { ...outcome, message: this.redact(outcome.message) };
+  }
+
   #budget(kind: CallKind): Budget {
     const limit = this.provider.traits.rateLimits[kind];
     const budget = this.#budgets.get(limit) ?? new Budget(limit);

@@ -2,7 +2,7 @@ import type { Pool } from "../config/model.ts";
 import type { Facts } from "../policy/facts.ts";
 import type { ServerState } from "../policy/plan.ts";
 import { OWNERSHIP } from "../providers/labels.ts";
-import type { CloudServer } from "../providers/provider.ts";
+import type { CallKind, CloudServer } from "../providers/provider.ts";
 import type { Account } from "./account.ts";
 import type { FleetState } from "./fleet.ts";
 import type { IntentRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
@@ -34,7 +34,7 @@ export class PoolState {
   view?: View;
   fellAtTick = 0;
   /** Servers and intents that a call in flight is about. */
-  readonly busy = new Map<string, "read" | "create" | "remove" | "release">();
+  readonly busy = new Map<string, CallKind>();
   /** Servers that the last listing lacked, to ask about by id. */
   readonly missing = new Set<string>();
   /** A fault of our own has stopped this pool for a while. */

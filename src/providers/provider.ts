@@ -77,7 +77,7 @@ export interface ActionStatus {
   error?: string;
 }
 
-export type CallKind = "read" | "create" | "remove" | "release";
+export type CallKind = "read" | "create" | "remove" | "release" | "claim";
 
 /** A token bucket. Kinds of call that share one object share its tokens. */
 export interface RateLimit {
@@ -90,7 +90,7 @@ export interface Traits {
   /** How long the cloud may take to show a change in every answer. */
   visibilityMs: number;
   /** How many servers, or actions, one call takes. */
-  batch: Record<"page" | "inspect" | "create" | "remove" | "release" | "actions", number>;
+  batch: Record<"page" | "inspect" | "create" | "remove" | "release" | "claim" | "actions", number>;
   rateLimits: Record<CallKind, RateLimit>;
 }
 
@@ -111,6 +111,8 @@ export interface Provider {
   remove(ids: string[]): Promise<Outcome<unknown>>;
   /** Takes these label keys off, and leaves the servers running. */
   release(servers: CloudServer[], keys: string[]): Promise<Outcome<unknown>>;
+  /** Sets these labels, and keeps the others that `servers` shows. */
+  claim(servers: CloudServer[], labels: Record<string, string>): Promise<Outcome<unknown>>;
 }
 
 export function andThen<From, To>(outcome: Outcome<From>, next: (value: From) => Outcome<To>): Outcome<To> {

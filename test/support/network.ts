@@ -1,8 +1,19 @@
 import { connect } from "../../src/providers/connect.ts";
 import { errorAnswer } from "../../src/simulator/faults.ts";
 
-const CALLS = ["list", "inspect", "resolve", "create", "find", "actions", "remove", "release"];
-const CHANGES = ["create", "remove", "release"];
+const CALLS = [
+  "list",
+  "inspect",
+  "resolve",
+  "create",
+  "find",
+  "actions",
+  "remove",
+  "release",
+  "claim",
+  "check",
+];
+const CHANGES = ["create", "remove", "release", "claim"];
 const ONE_WAY_MS = 25;
 
 /**

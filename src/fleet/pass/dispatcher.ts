@@ -126,8 +126,7 @@ export class Dispatcher {
         call.after?.();
         pool?.touch();
         const at = ports.clock.now();
-        const safe =
-          outcome.kind === "ok" ? outcome : { ...outcome, message: account.redact(outcome.message) };
+        const safe = account.redacted(outcome);
         store.transaction(() => {
           account.pace(call.kind, safe, at);
           if (safe.kind === "ok") call.succeeded(safe.value, at);

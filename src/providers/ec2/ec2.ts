@@ -1,4 +1,5 @@
 import {
+  CreateTagsCommand,
   DeleteTagsCommand,
   DescribeImagesCommand,
   DescribeInstancesCommand,
@@ -44,12 +45,13 @@ const TRAITS: Traits = {
   billing: { unitMs: SECOND, minimumMs: MINUTE },
   visibilityMs: 5 * MINUTE,
   // A filter takes 200 values.
-  batch: { page: 1000, inspect: 200, create: 500, remove: 500, release: 500, actions: 0 },
+  batch: { page: 1000, inspect: 200, create: 500, remove: 500, release: 500, claim: 200, actions: 0 },
   rateLimits: {
     read: { burst: 100, perSecond: 20 },
     create: { burst: 5, perSecond: 2 },
     remove: { burst: 100, perSecond: 5 },
     release: { burst: 100, perSecond: 10 },
+    claim: { burst: 100, perSecond: 10 },
   },
 };
 
@@ -125,6 +127,13 @@ export class Ec2 implements Provider {
   release(servers: CloudServer[], keys: string[]) {
     const ids = servers.map(({ id }) => id);
     const command = new DeleteTagsCommand({ Resources: ids, Tags: keys.map((Key) => ({ Key })) });
+    return attempt(() => this.#client.send(command).catch((error) => unlessGone(error, ids)));
+  }
+
+  claim(servers: CloudServer[], labels: Record<string, string>) {
+    const ids = servers.map(({ id }) => id);
+    const tags = Object.entries(labels).map(([Key, Value]) => ({ Key, Value }));
+    const command = new CreateTagsCommand({ Resources: ids, Tags: tags });
     return attempt(() => this.#client.send(command).catch((error) => unlessGone(error, ids)));
   }
 

@@ -23,8 +23,14 @@ const PROJECT_LIMIT = { burst: 3600, perSecond: 1 };
 const TRAITS: Traits = {
   billing: { unitMs: HOUR, minimumMs: HOUR },
   visibilityMs: MINUTE,
-  batch: { page: 50, inspect: 1, create: 1, remove: 1, release: 1, actions: 25 },
-  rateLimits: { read: PROJECT_LIMIT, create: PROJECT_LIMIT, remove: PROJECT_LIMIT, release: PROJECT_LIMIT },
+  batch: { page: 50, inspect: 1, create: 1, remove: 1, release: 1, claim: 1, actions: 25 },
+  rateLimits: {
+    read: PROJECT_LIMIT,
+    create: PROJECT_LIMIT,
+    remove: PROJECT_LIMIT,
+    release: PROJECT_LIMIT,
+    claim: PROJECT_LIMIT,
+  },
 };
 
 const isId = (nameOrId: string) => /^\d+$/.test(nameOrId);
@@ -119,11 +125,17 @@ export class Hetzner implements Provider {
     return andThen(outcome, ({ error }) => (error ? { kind: "unknown", message: error } : ok(null)));
   }
 
-  /** Labels can only be replaced as a set, so the others are sent back. */
   release([server]: CloudServer[], keys: string[]) {
-    const labels = Object.fromEntries(
-      Object.entries(server?.labels ?? {}).filter(([key]) => !keys.includes(key)),
-    );
+    const others = Object.entries(server?.labels ?? {}).filter(([key]) => !keys.includes(key));
+    return this.#setLabels(server, Object.fromEntries(others));
+  }
+
+  claim([server]: CloudServer[], labels: Record<string, string>) {
+    return this.#setLabels(server, { ...server?.labels, ...labels });
+  }
+
+  /** Labels can only be replaced as a set, so those that stay are sent back. */
+  #setLabels(server: CloudServer | undefined, labels: Record<string, string>) {
     const path = `/servers/${server?.id}`;
     return this.#client.call({ method: "PUT", path, body: { labels }, answer: OneServer, ifNotFound: [] });
   }
