@@ -11,6 +11,7 @@ export interface FleetConfig {
   name: string;
   title: string;
   runset: { output_format: "human" | "yaml" | "json"; wait: boolean };
+  providers: ProviderConfig[];
   pools: Map<string, Pool>;
   /** Those of `defaults`, which also hold for pools that are being dropped. */
   locks: Locks;
@@ -20,6 +21,7 @@ export interface Locks {
   lock: boolean;
   deleteLock: boolean;
   notUse: boolean;
+  observeOnly: boolean;
 }
 
 export interface Pool extends Locks {

@@ -74,3 +74,10 @@ export function sessionTokenSecret(config: Ec2Config): string | undefined {
   const usesUsualKey = config.access_key_secret === "AWS_ACCESS_KEY_ID";
   return config.session_token_secret ?? (usesUsualKey ? "AWS_SESSION_TOKEN" : undefined);
 }
+
+/** Each secret that a provider uses, with where it is sent, such as `HCLOUD_TOKEN to Hetzner`. */
+export function secretRoutesOf(config: ProviderConfig): string[] {
+  const host = config.endpoint ?? (config.kind === "ec2" ? `EC2 in ${config.region}` : "Hetzner");
+  const session = config.kind === "ec2" && sessionTokenSecret(config);
+  return [...requiredSecrets(config), ...(session ? [session] : [])].map((name) => `${name} to ${host}`);
+}

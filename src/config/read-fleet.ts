@@ -70,12 +70,8 @@ export function readFleet(source: Source, { now, includes }: ReadOptions): ReadR
     ...root.get("servers").items(),
     ...includedServers(root.get("servers_paths"), settings.servers_paths ?? [], findings, includes),
   ];
-  const pools = readPools(servers, {
-    providers: readProviders(root.get("providers")),
-    calendars,
-    defaults,
-    now,
-  });
+  const providers = readProviders(root.get("providers"));
+  const pools = readPools(servers, { providers, calendars, defaults, now });
 
   const document = JSON.stringify({
     ...root.value,
@@ -98,6 +94,7 @@ export function readFleet(source: Source, { now, includes }: ReadOptions): ReadR
     name,
     title: title ?? name,
     runset: defaultsForCommands,
+    providers: [...providers.values()].filter((config) => config !== undefined),
     pools,
     locks: locksOf(defaults.data),
   };

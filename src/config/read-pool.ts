@@ -20,7 +20,7 @@ export interface PoolContext extends Omit<ScaleContext, "zone"> {
 const WITHOUT_SCALE = { scale: z.unknown().optional() };
 const DefaultsKeys = ServerDefaults.extend(WITHOUT_SCALE);
 const ServerKeys = Server.extend(WITHOUT_SCALE);
-const LOCKS = ["lock", "delete_lock", "not_use"] as const;
+const LOCKS = ["lock", "delete_lock", "not_use", "observe_only"] as const;
 
 export function readDefaults(place: Place): PoolContext["defaults"] {
   noteUnused(place, UNUSED_IN_DEFAULTS);
@@ -66,8 +66,8 @@ export function readPool(own: Place, context: PoolContext): Pool | undefined {
   };
 }
 
-export function locksOf({ lock = false, delete_lock = false, not_use = false }: ServerData): Locks {
-  return { lock, deleteLock: delete_lock, notUse: not_use };
+export function locksOf({ lock, delete_lock, not_use, observe_only }: ServerData): Locks {
+  return { lock: !!lock, deleteLock: !!delete_lock, notUse: !!not_use, observeOnly: !!observe_only };
 }
 
 function merge(own: Place, defaults: PoolContext["defaults"]): Merged {

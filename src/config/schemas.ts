@@ -95,6 +95,7 @@ export const ServerDefaults = section({
   lock: flag.default(false),
   delete_lock: flag.default(false),
   not_use: flag.default(false),
+  observe_only: flag.default(false),
   replace_unhealthy: flag.default(false),
   running_timeout: wholeNumber(1, 86_400).default(200),
   running_wait: wholeNumber(1, 3_600).default(10),
