@@ -42,6 +42,8 @@ export class SimulatedCloud {
       capacity: options.capacity ?? Infinity,
       quota: options.quota ?? Infinity,
       rateLimits: options.rateLimits ?? true,
+      readOnlyToken: options.readOnlyToken ?? false,
+      deniedActions: [...(options.deniedActions ?? [])],
     });
     this.#faces = {
       hetzner: new HetznerFace(this.#world, options.hetznerToken),

@@ -62,6 +62,10 @@ export interface Conditions {
   /** The most servers that may exist in each cloud. */
   quota: number;
   rateLimits: boolean;
+  /** The Hetzner token may only `GET`. */
+  readOnlyToken: boolean;
+  /** EC2 actions that the key's policy does not allow, such as `RunInstances`. */
+  deniedActions: string[];
 }
 
 export interface Call {

@@ -61,6 +61,8 @@ export const ec2Catalogue = {
     ...instanceTypes("x86_64", "t3a", ["m6a", "m7a", "c7a"]),
     ...instanceTypes("arm64", "t4g", ["m6g", "m7g", "c6g", "c7g", "r7g"]),
   ],
+  /** Every other type is offered in every zone. */
+  notOffered: { type: "r7g.2xlarge", zoneLetter: "b" },
   images: [...publishedImages, ownImage, lookAlikeImage],
   ownImage,
   lookAlikeImage,

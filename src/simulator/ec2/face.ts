@@ -2,10 +2,17 @@ import { ec2Operation } from "../operation.ts";
 import { TokenBucket } from "../token-bucket.ts";
 import type { World } from "../world.ts";
 import type { Ec2Call } from "./call.ts";
+import { dryRun } from "./dry-run.ts";
 import { authFailure, Ec2Refusal, ec2Faults, missingParameter, REQUEST_ID } from "./errors.ts";
 import { describeInstances, terminateInstances } from "./instances.ts";
 import { Launches } from "./launches.ts";
 import { describeImages, describeSecurityGroups, describeSubnets } from "./lookups.ts";
+import {
+  describeAvailabilityZones,
+  describeInstanceTypeOfferings,
+  describeInstanceTypes,
+  describeKeyPairs,
+} from "./offerings.ts";
 import { Query } from "./query.ts";
 import { createTags, deleteTags } from "./tags.ts";
 import { type Xml, xmlResponse } from "./xml.ts";
@@ -35,6 +42,10 @@ function createActions(): Map<string, Action> {
     ["DescribeImages", { burst: 100, perSecond: 20, run: describeImages }],
     ["DescribeSubnets", { burst: 100, perSecond: 20, run: describeSubnets }],
     ["DescribeSecurityGroups", { burst: 100, perSecond: 20, run: describeSecurityGroups }],
+    ["DescribeInstanceTypes", { burst: 100, perSecond: 20, run: describeInstanceTypes }],
+    ["DescribeInstanceTypeOfferings", { burst: 100, perSecond: 20, run: describeInstanceTypeOfferings }],
+    ["DescribeAvailabilityZones", { burst: 100, perSecond: 20, run: describeAvailabilityZones }],
+    ["DescribeKeyPairs", { burst: 100, perSecond: 20, run: describeKeyPairs }],
   ]);
 }
 
@@ -65,6 +76,8 @@ export class Ec2Face {
 
       const call = { world: this.#world, region, query: Query.parse(form) };
       if (this.#world.conditions.rateLimits) this.#spendRequest(operation, action, call);
+      if (this.#world.conditions.deniedActions.includes(operation)) throw ec2Faults.denied;
+      if (form.get("DryRun") === "true") dryRun(operation, call);
       const content = { requestId: REQUEST_ID, ...action.run(call) };
       return { operation, response: xmlResponse(200, `${operation}Response`, content, NAMESPACE) };
     } catch (thrown) {

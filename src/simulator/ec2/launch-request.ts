@@ -14,6 +14,7 @@ const PARAMETERS = [
   "BlockDeviceMapping",
   "ClientToken",
   "DisableApiTermination",
+  "DryRun",
   "IamInstanceProfile",
   "ImageId",
   "InstanceInitiatedShutdownBehavior",
@@ -41,8 +42,10 @@ export interface LaunchRequest {
 }
 
 function parseCounts(query: Query) {
-  const minCount = query.integer("MinCount", 1);
-  const maxCount = query.integer("MaxCount", 1);
+  // As moto does, a dry run takes a count of none.
+  const least = query.flag("DryRun") ? 0 : 1;
+  const minCount = query.integer("MinCount", least);
+  const maxCount = query.integer("MaxCount", least);
   if (minCount === undefined) throw missingParameter("MinCount");
   if (maxCount === undefined) throw missingParameter("MaxCount");
   if (minCount > maxCount) throw invalidValue("MinCount must not be greater than MaxCount");

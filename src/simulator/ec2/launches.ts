@@ -1,17 +1,19 @@
 import { type Machine, phaseOf } from "../machine.ts";
 import { RecentMap } from "../recent-map.ts";
 import type { Ec2Call } from "./call.ts";
-import { ec2Catalogue } from "./catalogue.ts";
 import { Ec2Refusal, ec2Faults } from "./errors.ts";
 import { reservationView } from "./instance-view.ts";
 import { type LaunchRequest, parseLaunchRequest } from "./launch-request.ts";
+import { zonesOffering } from "./offerings.ts";
 
 const CLIENT_TOKENS_KEPT = 25_000;
 
 function launch({ world, region }: Ec2Call, request: LaunchRequest): Machine[] {
   const { minCount, maxCount, zone: askedZone, ...order } = request;
   if (world.quotaLeft("ec2") < minCount) throw ec2Faults.quota;
-  const zones = askedZone ? [askedZone] : ec2Catalogue.zoneLetters.map((letter) => region + letter);
+  const zones = zonesOffering(order.type, region).filter((offered) => offered === (askedZone ?? offered));
+  if (zones.length === 0)
+    throw new Ec2Refusal("Unsupported", `${order.type} is not offered in ${askedZone}.`);
   const zone = zones.find((candidate) => world.stockLeft(order.type, candidate) >= minCount);
   if (!zone) throw ec2Faults["sold-out"];
 

@@ -5,6 +5,8 @@ import { parseFilters } from "./filters.ts";
 import { tagSet } from "./instance-view.ts";
 import type { Xml } from "./xml.ts";
 
+type Named = { id: string; name: string };
+
 function finder<Entry extends { id: string }>(entries: Entry[], code: string, noun: string) {
   return (id: string): Entry => {
     const entry = entries.find((candidate) => candidate.id === id);
@@ -62,8 +64,10 @@ export function describeImages({ query }: Ec2Call) {
 }
 
 export function describeSubnets({ query, region }: Ec2Call) {
-  query.allowOnly(["SubnetId", "Filter"]);
-  const passes = parseFilters<{ name: string }>(query, (subnet) => ({ Name: subnet.name }), {});
+  query.allowOnly(["SubnetId", "Filter", "MaxResults"]);
+  const passes = parseFilters<Named>(query, (subnet) => ({ Name: subnet.name }), {
+    "subnet-id": (subnet) => subnet.id,
+  });
   const subnets = chosen(query.texts("SubnetId"), subnetWithId, catalogue.subnets).filter(passes);
   return {
     subnetSet: subnets.map((subnet) => ({
@@ -78,8 +82,9 @@ export function describeSubnets({ query, region }: Ec2Call) {
 }
 
 export function describeSecurityGroups({ query }: Ec2Call) {
-  query.allowOnly(["GroupId", "Filter"]);
-  const passes = parseFilters<{ name: string }>(query, () => ({}), {
+  query.allowOnly(["GroupId", "Filter", "MaxResults"]);
+  const passes = parseFilters<Named>(query, () => ({}), {
+    "group-id": (group) => group.id,
     "group-name": (group) => group.name,
     "vpc-id": () => catalogue.vpcId,
   });

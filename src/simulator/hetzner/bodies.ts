@@ -39,6 +39,12 @@ export const createBody = z.strictObject({
 
 export const updateBody = z.strictObject({ name: name.optional(), labels: labels.optional() });
 
+export const sshKeyBody = z.strictObject({
+  name: z.string(),
+  public_key: z.string(),
+  labels: labels.optional(),
+});
+
 export const protectionBody = z
   .strictObject({ delete: z.boolean().optional(), rebuild: z.boolean().optional() })
   .refine((body) => body.delete === body.rebuild, { path: ["delete"], error: "must equal rebuild" });

@@ -32,6 +32,8 @@ export const hetznerFaults = {
 
 export const unauthorized = new HetznerRefusal(401, "unauthorized", "unable to authenticate");
 
+export const tokenReadOnly = new HetznerRefusal(401, "token_readonly", "the token is read-only");
+
 export const nameTaken = new HetznerRefusal(409, "uniqueness_error", "server name is already used", {
   fields: [{ name: "name" }],
 });

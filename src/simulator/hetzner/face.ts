@@ -2,6 +2,7 @@ import { hetznerOperation } from "../operation.ts";
 import { TokenBucket } from "../token-bucket.ts";
 import type { World } from "../world.ts";
 import { Actions } from "./actions.ts";
+import { parseBody, sshKeyBody } from "./bodies.ts";
 import { hetznerCatalogue } from "./catalogue.ts";
 import { createServer } from "./create-server.ts";
 import {
@@ -10,12 +11,20 @@ import {
   notFound,
   REQUESTS_PER_HOUR,
   rateHeaders,
+  tokenReadOnly,
   unauthorized,
 } from "./errors.ts";
-import { listCatalogue, listImages, listServerTypes } from "./lookups.ts";
+import { type CatalogueEntry, getEntry, listCatalogue, listImages, serverTypesIn } from "./lookups.ts";
 import { changeProtection, deleteServer, getServer, listServers, updateServer } from "./servers.ts";
 
 type Route = (call: { id: string; query: URLSearchParams; body: string }) => object;
+
+function catalogueRoutes(noun: string, entries: () => CatalogueEntry[]): Record<string, Route> {
+  return {
+    [`GET /${noun}s`]: ({ query }) => listCatalogue(`${noun}s`, entries(), query),
+    [`GET /${noun}s/{id}`]: ({ id }) => getEntry(noun, entries(), id),
+  };
+}
 
 function routesOver(world: World): Record<string, Route> {
   const actions = new Actions(world);
@@ -30,10 +39,16 @@ function routesOver(world: World): Record<string, Route> {
     "GET /actions": ({ query }) => actions.list(query),
     "GET /actions/{id}": ({ id }) => actions.get(id),
     "GET /images": ({ query }) => listImages(query),
-    "GET /server_types": ({ query }) => listServerTypes(world, query),
-    "GET /networks": ({ query }) => listCatalogue("networks", hetznerCatalogue.networks, query),
-    "GET /firewalls": ({ query }) => listCatalogue("firewalls", hetznerCatalogue.firewalls, query),
-    "GET /ssh_keys": ({ query }) => listCatalogue("ssh_keys", hetznerCatalogue.sshKeys, query),
+    "GET /images/{id}": ({ id }) => getEntry("image", hetznerCatalogue.images, id),
+    ...catalogueRoutes("server_type", () => serverTypesIn(world)),
+    ...catalogueRoutes("location", () => hetznerCatalogue.locations),
+    ...catalogueRoutes("network", () => hetznerCatalogue.networks),
+    ...catalogueRoutes("firewall", () => hetznerCatalogue.firewalls),
+    ...catalogueRoutes("ssh_key", () => hetznerCatalogue.sshKeys),
+    "POST /ssh_keys": ({ body }) => {
+      parseBody(sshKeyBody, body);
+      throw new HetznerRefusal(422, "unsupported_error", "the simulated project's keys are fixed");
+    },
   };
 }
 
@@ -62,6 +77,7 @@ export class HetznerFace {
       : rateHeaders(REQUESTS_PER_HOUR, now);
     try {
       if (!isAllowed) throw hetznerFaults.throttled;
+      if (conditions.readOnlyToken && request.method !== "GET") throw tokenReadOnly;
       const route = this.#routes[operation];
       if (!route) throw notFound("route");
       const result = route({ id: url.pathname.split("/")[3] ?? "", query: url.searchParams, body });

@@ -1,10 +1,11 @@
 import type { Labels } from "../model.ts";
 import type { World } from "../world.ts";
 import { hetznerCatalogue } from "./catalogue.ts";
+import { notFound } from "./errors.ts";
 import { parseLabelSelector } from "./labels.ts";
 import { anyOf, paginate, sortEntries } from "./listing.ts";
 
-interface CatalogueEntry {
+export interface CatalogueEntry {
   id: number;
   name: string | null;
   created?: string;
@@ -24,6 +25,12 @@ export function listCatalogue(key: string, entries: CatalogueEntry[], query: URL
   return { [key]: page, meta };
 }
 
+export function getEntry(key: string, entries: CatalogueEntry[], id: string) {
+  const entry = entries.find((candidate) => `${candidate.id}` === id);
+  if (!entry) throw notFound(key);
+  return { [key]: entry };
+}
+
 export function listImages(query: URLSearchParams) {
   const hasArchitecture = anyOf(query, "architecture", ["x86", "arm"]);
   const hasType = anyOf(query, "type", ["system", "app", "snapshot", "backup"]);
@@ -34,13 +41,12 @@ export function listImages(query: URLSearchParams) {
   return listCatalogue("images", images, query);
 }
 
-export function listServerTypes(world: World, query: URLSearchParams) {
-  const types = hetznerCatalogue.serverTypes.map((type) => ({
+export function serverTypesIn(world: World) {
+  return hetznerCatalogue.serverTypes.map((type) => ({
     ...type,
     locations: type.locations.map((place) => ({
       ...place,
       available: world.stockLeft(type.name, place.name) > 0,
     })),
   }));
-  return listCatalogue("server_types", types, query);
 }
