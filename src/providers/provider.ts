@@ -1,5 +1,6 @@
 import type { ServerSpec } from "../config/model.ts";
 import type { Billing } from "../policy/plan.ts";
+import type { Candidate, Check, Remark, Verdict, VerdictOf } from "./check.ts";
 
 export type Fetch = (request: Request) => Promise<Response>;
 
@@ -113,6 +114,10 @@ export interface Provider {
   release(servers: CloudServer[], keys: string[]): Promise<Outcome<unknown>>;
   /** Sets these labels, and keeps the others that `servers` shows. */
   claim(servers: CloudServer[], labels: Record<string, string>): Promise<Outcome<unknown>>;
+  /** What to check before a pool creates. Some checks build on others, so the list grows as verdicts come in. */
+  checks(candidate: Candidate, verdictOf: VerdictOf): (Check | Remark)[];
+  /** Asks one of this provider's own checks. It creates and changes nothing, whatever the answer. */
+  check(check: Check, now: number): Promise<Outcome<Verdict>>;
 }
 
 export function andThen<From, To>(outcome: Outcome<From>, next: (value: From) => Outcome<To>): Outcome<To> {

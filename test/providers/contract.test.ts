@@ -176,6 +176,34 @@ describe.each(["hetzner", "ec2"])("%s", (kind) => {
     expect(labels).toEqual({ use: "web", ...(kind === "ec2" && { Name: "web-n1" }) });
   });
 
+  describe("claim", () => {
+    test("sets the given labels on that server alone, keeps the others and leaves it running", async () => {
+      const { cloud, provider } = adapterOn(kind);
+      const labels = { use: "web", [OWNERSHIP.owner]: "lost" };
+      const [claimed] = [cloud.add({ cloud: kind, labels }), cloud.add({ cloud: kind, labels })];
+
+      await succeeded(provider.claim(await succeeded(provider.inspect([claimed.id])), POOL_LABELS));
+
+      expect(cloud.servers().map((server) => [server.state, server.labels])).toEqual([
+        ["running", { use: "web", ...POOL_LABELS }],
+        ["running", labels],
+      ]);
+    });
+
+    test("of a server that is gone is no failure", async () => {
+      const server = { id: NEVER_EXISTED[kind], labels: {} };
+      expect(await adapterOn(kind).provider.claim([server], POOL_LABELS)).toMatchObject({ kind: "ok" });
+    });
+
+    test("without the permission is denied", async () => {
+      const { cloud, provider } = adapterOn(kind, { readOnlyToken: true, deniedActions: ["CreateTags"] });
+      expect(await provider.claim([cloud.add({ cloud: kind })], POOL_LABELS)).toMatchObject({
+        kind: "denied",
+      });
+      expect(cloud.servers()[0].labels).toEqual({});
+    });
+  });
+
   test("a name that matches nothing is invalid, and the message repeats it", async () => {
     const { lookUp } = adapterOn(kind);
     const outcomes = await lookUp({ imageQuery: { name: "plan9" }, network: "nowhere", firewalls: ["moat"] });

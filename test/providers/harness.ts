@@ -1,5 +1,6 @@
 import { ProviderConfig } from "../../src/config/provider.ts";
 import { connect } from "../../src/providers/connect.ts";
+import { Examination } from "../../src/providers/examination.ts";
 import { OWNERSHIP } from "../../src/providers/labels.ts";
 import { SimulatedCloud } from "../../src/simulator/cloud.ts";
 
@@ -92,6 +93,19 @@ export function adapterOn(kind, { config = {}, secrets = {}, ...conditions } = {
     /** The outcomes of looking up each name in a spec. */
     lookUp: (fields) =>
       Promise.all(provider.references(specOf(fields)).map((name) => provider.resolve(name))),
+    /** The results of every check of a spec, keyed as `type cx23`. */
+    async examine(fields = {}) {
+      const candidate = { spec: specOf(fields), name: "web-doctor", labels: POOL_LABELS };
+      const examination = new Examination(provider, (check) => provider.check(check, now));
+      await examination.run([candidate], 1);
+      const results = examination.resultsOf(candidate);
+      return Object.fromEntries(
+        results.map(({ check, subject, status, message }) => [
+          `${check} ${subject}`,
+          `${status}: ${message}`,
+        ]),
+      );
+    },
     wait(ms) {
       now += ms;
     },

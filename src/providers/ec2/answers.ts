@@ -35,6 +35,10 @@ export const Described = z
 
 const Image = z.object({
   ImageId: z.string(),
+  Name: z.string().optional(),
+  State: z.string().optional(),
+  Architecture: z.string().optional(),
+  DeprecationTime: z.string().optional(),
   CreationDate: z.string().default(""),
   BlockDeviceMappings: z
     .array(
@@ -48,19 +52,17 @@ const Image = z.object({
     .default([]),
 });
 
-export const NewestImages = z.object({ Images: z.array(Image) }).transform(({ Images }) =>
-  Images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate)).map(
-    ({ ImageId, BlockDeviceMappings }): Resolved => {
-      const kept = BlockDeviceMappings.filter(({ Ebs }) => Ebs && !Ebs.DeleteOnTermination).map(
-        ({ DeviceName, Ebs }) => ({ device: DeviceName, sizeGib: Ebs?.VolumeSize }),
-      );
-      return {
-        id: ImageId,
-        keptVolumes: kept.length > 0 ? kept : undefined,
-      };
-    },
-  ),
-);
+export const ImagesNewestFirst = z
+  .object({ Images: z.array(Image) })
+  .transform(({ Images }) => Images.sort((a, b) => b.CreationDate.localeCompare(a.CreationDate)));
+
+export function resolvedOf({ ImageId, BlockDeviceMappings }: z.output<typeof Image>): Resolved {
+  const kept = BlockDeviceMappings.filter(({ Ebs }) => Ebs && !Ebs.DeleteOnTermination).map(
+    ({ DeviceName, Ebs }) => ({ device: DeviceName, sizeGib: Ebs?.VolumeSize }),
+  );
+  return { id: ImageId, keptVolumes: kept.length > 0 ? kept : undefined };
+}
+
 export const Subnets = z.object({ Subnets: z.array(z.object({ SubnetId: z.string() })) });
 export const Groups = z.object({ SecurityGroups: z.array(z.object({ GroupId: z.string() })) });
 

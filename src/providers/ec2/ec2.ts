@@ -13,6 +13,7 @@ import {
 import type { ServerSpec } from "../../config/model.ts";
 import type { Ec2Config } from "../../config/provider.ts";
 import { MINUTE, SECOND } from "../../time/units.ts";
+import type { Candidate, VerdictOf } from "../check.ts";
 import {
   andThen,
   type CloudServer,
@@ -29,16 +30,20 @@ import {
 import {
   Described,
   Groups,
+  ImagesNewestFirst,
   Launched,
-  NewestImages,
+  resolvedOf,
   Subnets,
   serverOf,
   serverOrGone,
   Terminated,
 } from "./answers.ts";
+import { type Ec2Check, ec2Checks } from "./checks.ts";
 import { codeOf, failureOf, terminationFailureOf } from "./failures.ts";
-import { imageReference } from "./images.ts";
+import { byTags, type Filters, filtersOf } from "./filters.ts";
+import { describeImagesInput, imageReference } from "./images.ts";
 import { isGroupId, isSubnetId, runInstancesInput } from "./launch.ts";
+import { probe } from "./probes.ts";
 import { handlerOver } from "./transport.ts";
 
 const TRAITS: Traits = {
@@ -57,13 +62,14 @@ const TRAITS: Traits = {
 
 const NOT_TERMINATED = ["pending", "running", "stopping", "stopped", "shutting-down"];
 
-type Filters = Record<string, string | string[] | undefined>;
-
 export class Ec2 implements Provider {
   readonly traits = TRAITS;
   readonly #client: EC2Client;
+  readonly #config: Ec2Config;
 
-  constructor({ region, endpoint }: Ec2Config, credentials: EC2ClientConfig["credentials"], fetch: Fetch) {
+  constructor(config: Ec2Config, credentials: EC2ClientConfig["credentials"], fetch: Fetch) {
+    const { region, endpoint } = config;
+    this.#config = config;
     const requestHandler = handlerOver(fetch);
     this.#client = new EC2Client({ region, endpoint, credentials, requestHandler, maxAttempts: 1 });
   }
@@ -137,6 +143,14 @@ export class Ec2 implements Provider {
     return attempt(() => this.#client.send(command).catch((error) => unlessGone(error, ids)));
   }
 
+  checks(candidate: Candidate, verdictOf: VerdictOf) {
+    return ec2Checks(candidate, verdictOf, this.#config);
+  }
+
+  check(check: Ec2Check, now: number) {
+    return attempt(() => probe(this.#client, this.#config, check, now));
+  }
+
   async #describe(filters: Filters, cursor?: string) {
     const input = { Filters: filtersOf(filters), MaxResults: TRAITS.batch.page, NextToken: cursor };
     return Described.parse(await this.#client.send(new DescribeInstancesCommand(input)));
@@ -161,13 +175,10 @@ export class Ec2 implements Provider {
   }
 
   async #resolveImage(reference: Reference): Promise<Outcome<Resolved>> {
-    const { id, owner = "self", label, ...rest } = reference.query;
-    const tags = byTags(label ? Object.fromEntries([label.split("=")]) : {});
-    const input = id
-      ? { ImageIds: [id] }
-      : { Owners: [owner], Filters: filtersOf({ ...rest, ...tags, state: "available" }) };
+    const { id } = reference.query;
+    const command = new DescribeImagesCommand(describeImagesInput(reference.query));
     const outcome = await attempt(async () =>
-      NewestImages.parse(await this.#client.send(new DescribeImagesCommand(input))),
+      ImagesNewestFirst.parse(await this.#client.send(command)).map(resolvedOf),
     );
     if (!id) return andThen(outcome, ([newest]) => (newest ? ok(newest) : notFound(reference)));
     // An id is asked about only for its volumes. Whether it can be launched is for the launch to say.
@@ -183,14 +194,4 @@ async function attempt<Value>(call: () => Promise<Value>, explain = failureOf): 
 /** An instance that is gone needs nothing done. In a batch it fails the others too, so the caller splits. */
 function unlessGone(error: unknown, ids: string[]): void {
   if (ids.length > 1 || codeOf(error) !== "InvalidInstanceID.NotFound") throw error;
-}
-
-function byTags(labels: Record<string, string>): Filters {
-  return Object.fromEntries(Object.entries(labels).map(([key, value]) => [`tag:${key}`, value]));
-}
-
-function filtersOf(filters: Filters) {
-  return Object.entries(filters).flatMap(([Name, values]) =>
-    values ? [{ Name, Values: [values].flat() }] : [],
-  );
 }

@@ -30,7 +30,8 @@ export function failureOf(error: unknown): Failure {
     return { kind: "unknown", message: `an unreadable answer, at ${error.issues[0]?.path.join(".")}` };
   }
   const answer = ServiceError.safeParse(error).data;
-  const [message = ""] = messageOf(error).split("\n");
+  // The encoded part of a denial is longer than any message that we keep, and useless once cut.
+  const [message = ""] = messageOf(error).split(/\n| Encoded authorization failure message:/);
   if (!answer) return { kind: "unknown", message };
   const kind =
     KINDS.find(([codes]) => codes.test(answer.name))?.[1] ?? kindOfStatus(answer.$metadata.httpStatusCode);

@@ -1,6 +1,7 @@
 import type { ImageQuery } from "../../config/image.ts";
 import type { ServerSpec } from "../../config/model.ts";
 import type { Reference } from "../provider.ts";
+import { byTags, filtersOf } from "./filters.ts";
 
 interface Family {
   alias: RegExp;
@@ -43,4 +44,10 @@ export function imageReference({ image, imageQuery, plan }: ServerSpec): Referen
   const version = family?.alias.exec(name ?? "")?.[1];
   const pattern = version && owner === family?.owner ? family.pattern(version, arch) : name;
   return { kind: "image", query: { owner, name: pattern, architecture: arch, label } };
+}
+
+export function describeImagesInput({ id, owner = "self", label, ...rest }: Reference["query"]) {
+  if (id) return { ImageIds: [id] };
+  const tags = byTags(label ? Object.fromEntries([label.split("=")]) : {});
+  return { Owners: [owner], Filters: filtersOf({ ...rest, ...tags, state: "available" }) };
 }

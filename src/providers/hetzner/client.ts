@@ -38,6 +38,8 @@ export interface HetznerCall<Answer> {
   answer: z.ZodType<Answer>;
   /** What to answer where Hetzner says that the thing does not exist. */
   ifNotFound?: Answer;
+  /** What to answer where Hetzner refuses the input. */
+  ifInvalid?: Answer;
 }
 
 export class HetznerClient {
@@ -98,6 +100,8 @@ function read<Answer>(call: HetznerCall<Answer>, response: Response, body: unkno
   if (!error) return failure(kindOfStatus(response.status), `HTTP ${response.status}`);
   if (error.code === "not_found" && call.ifNotFound !== undefined)
     return { kind: "ok", value: call.ifNotFound };
+  if (error.code === "invalid_input" && call.ifInvalid !== undefined)
+    return { kind: "ok", value: call.ifInvalid };
   const fields = error.details?.fields.flatMap(({ name, messages }) =>
     messages.map((text) => `; ${name}: ${text}`),
   );

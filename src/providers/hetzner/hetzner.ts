@@ -1,6 +1,6 @@
-import type { ServerSpec } from "../../config/model.ts";
 import type { HetznerConfig } from "../../config/provider.ts";
 import { HOUR, MINUTE } from "../../time/units.ts";
+import type { Candidate, VerdictOf } from "../check.ts";
 import {
   andThen,
   type CloudServer,
@@ -16,7 +16,10 @@ import {
   type Traits,
 } from "../provider.ts";
 import { Actions, Created, Deleted, idsIn, OneServer, ServerPage } from "./answers.ts";
+import { type HetznerCheck, hetznerChecks } from "./checks.ts";
 import { HetznerClient } from "./client.ts";
+import { probe } from "./probes.ts";
+import { isId, NEWEST_AVAILABLE, referencesOf } from "./references.ts";
 
 const PROJECT_LIMIT = { burst: 3600, perSecond: 1 };
 
@@ -33,14 +36,15 @@ const TRAITS: Traits = {
   },
 };
 
-const isId = (nameOrId: string) => /^\d+$/.test(nameOrId);
-
 export class Hetzner implements Provider {
   readonly traits = TRAITS;
+  readonly references = referencesOf;
   readonly #client: HetznerClient;
+  readonly #tokenSecret: string;
 
-  constructor({ endpoint = "https://api.hetzner.cloud/v1" }: HetznerConfig, token: string, fetch: Fetch) {
-    this.#client = new HetznerClient(endpoint, token, fetch);
+  constructor(config: HetznerConfig, token: string, fetch: Fetch) {
+    this.#client = new HetznerClient(config.endpoint ?? "https://api.hetzner.cloud/v1", token, fetch);
+    this.#tokenSecret = config.token_secret;
   }
 
   list(labels: Record<string, string>, page = "1") {
@@ -63,26 +67,9 @@ export class Hetzner implements Provider {
     });
   }
 
-  /** The create call itself looks up an image's name, and SSH keys. */
-  references({ image, imageQuery, plan, network, firewalls }: ServerSpec): Reference[] {
-    const isArm = imageQuery.arch ? imageQuery.arch === "arm64" : plan.startsWith("cax");
-    const query = {
-      name: imageQuery.name,
-      label_selector: imageQuery.label,
-      architecture: isArm ? "arm" : "x86",
-    };
-    const named = (kind: Reference["kind"], names: string[]) =>
-      names.filter((name) => !isId(name)).map((name) => ({ kind, query: { name } }));
-    return [
-      ...(image ? [] : [{ kind: "image" as const, query }]),
-      ...named("network", network ? [network] : []),
-      ...named("firewall", firewalls),
-    ];
-  }
-
   async resolve(reference: Reference) {
     const collection = `${reference.kind}s`;
-    const newest = reference.kind === "image" && { status: "available", sort: "created:desc" };
+    const newest = reference.kind === "image" && NEWEST_AVAILABLE;
     const query = { ...reference.query, ...newest };
     const outcome = await this.#client.call({ path: `/${collection}`, query, answer: idsIn(collection) });
     return andThen(outcome, ([id]) => (id ? ok({ id }) : notFound(reference)));
@@ -132,6 +119,14 @@ export class Hetzner implements Provider {
 
   claim([server]: CloudServer[], labels: Record<string, string>) {
     return this.#setLabels(server, { ...server?.labels, ...labels });
+  }
+
+  checks(candidate: Candidate, verdictOf: VerdictOf) {
+    return hetznerChecks(candidate, verdictOf, this.#tokenSecret);
+  }
+
+  check(check: HetznerCheck, now: number) {
+    return probe(this.#client, check, now);
   }
 
   /** Labels can only be replaced as a set, so those that stay are sent back. */
