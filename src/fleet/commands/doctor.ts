@@ -1,0 +1,166 @@
+import { formatFinding } from "../../config/finding.ts";
+import type { Pool } from "../../config/model.ts";
+import { accountOf, type ProviderConfig } from "../../config/provider.ts";
+import { parseFleet } from "../../config/read-fleet.ts";
+import { type Candidate, CHECK_NAMES } from "../../providers/check.ts";
+import { type Ask, Examination } from "../../providers/examination.ts";
+import { OWNERSHIP } from "../../providers/labels.ts";
+import { quote, suggest } from "../../text/words.ts";
+import { SECOND } from "../../time/units.ts";
+import { Account } from "../account.ts";
+import type { DoctorCheck, DoctorReport } from "../doctor-report.ts";
+import type { FleetState } from "../fleet.ts";
+import type { Clock } from "../ports.ts";
+import { Inquiry } from "./inquiry.ts";
+import { Refusal } from "./refusal.ts";
+
+const MOST_ERRORS_IN_DETAIL = 10;
+/** Few, so that passes still find a connection. */
+const MOST_AT_ONCE = 3;
+const LONGEST_WAIT_TO_LAUNCH_MS = 2 * SECOND;
+/** Stands in for the ids that a real launch is given. */
+const PLACEHOLDER = "doctor";
+
+type Group<Item> = [Item, ...Item[]];
+
+interface Examined {
+  name: string;
+  pools: ReadonlyMap<string, Pool>;
+}
+
+/** Asks the clouds whether the fleet, or a file that is not applied yet, could scale. It changes nothing. */
+export async function doctor(
+  fleet: FleetState,
+  input: { pool?: string; file?: Uint8Array },
+): Promise<DoctorReport | Refusal> {
+  const examined = input.file ? fromFile(fleet, input.file) : applied(fleet);
+  if (examined instanceof Refusal) return examined;
+  const pools = chosenPools(examined, input.pool);
+  if (pools instanceof Refusal) return pools;
+
+  const inquiry = new Inquiry(fleet.ports);
+  const candidateOf = ({ name, spec }: Pool): Candidate => ({
+    spec,
+    name: `${name}-${PLACEHOLDER}`,
+    labels: {
+      [OWNERSHIP.owner]: fleet.owner || PLACEHOLDER,
+      [OWNERSHIP.fleet]: examined.name,
+      [OWNERSHIP.pool]: name,
+      [OWNERSHIP.intent]: PLACEHOLDER,
+    },
+  });
+  async function examine(members: Group<Pool>): Promise<DoctorCheck[]> {
+    const { provider } = members[0];
+    if (!provider) return [];
+    const account = accountFor(fleet, provider);
+    const examination = new Examination(account.provider, asker(account, inquiry, fleet.ports.clock));
+    // Pools that differ only in name are examined once, under the name of the first.
+    const alike = groupedBy(members, ({ spec }) => JSON.stringify(spec));
+    await examination.run(
+      alike.map(([first]) => candidateOf(first)),
+      Math.min(MOST_AT_ONCE, account.concurrency),
+    );
+    return rowsOf(alike, (pool) => examination.resultsOf(candidateOf(pool)), account);
+  }
+  const byAccount = groupedBy(pools, ({ provider }) => provider && reachOf(provider.config));
+  const checks = (await Promise.all(byAccount.map(examine))).flat();
+  return { fleet: examined.name, ok: checks.every(({ status }) => status !== "failed"), checks };
+}
+
+function applied({ current, name, pools }: FleetState): Examined | Refusal {
+  if (!current) return new Refusal("not-found", "no such fleet");
+  return { name, pools: new Map([...pools].map(([key, { config }]) => [key, config])) };
+}
+
+function fromFile(fleet: FleetState, file: Uint8Array): Examined | Refusal {
+  const read = parseFleet("body", file, { now: fleet.ports.clock.now() });
+  if (!read.ok) {
+    const causes = read.errors.slice(0, MOST_ERRORS_IN_DETAIL).map(formatFinding);
+    return new Refusal("invalid", `the fleet file is not valid: ${causes.join("; ")}`, read.errors);
+  }
+  if (!fleet.current || read.fleet.name === fleet.name) return read.fleet;
+  return new Refusal(
+    "invalid",
+    `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(fleet.name)}`,
+  );
+}
+
+function chosenPools({ name, pools }: Examined, only: string | undefined): Pool[] | Refusal {
+  if (only === undefined) return [...pools.values()];
+  const pool = pools.get(only);
+  if (pool) return [pool];
+  return new Refusal("not-found", `${name} has no pool ${quote(only)}${suggest(only, [...pools.keys()])}`);
+}
+
+/** Finer than an account's key, which leaves out some of the secrets. */
+const reachOf = (config: ProviderConfig) => JSON.stringify({ ...config, concurrency: undefined });
+
+/** The fleet's own account, to share its rate budget. Failing that, one without pools, which stores nothing. */
+function accountFor(fleet: FleetState, { name, config }: NonNullable<Pool["provider"]>): Account {
+  const inUse = fleet.accounts.get(accountOf(config));
+  const isSame = ({ provider }: Pool) => provider && reachOf(provider.config) === reachOf(config);
+  if (inUse && [...inUse.pools].some((pool) => isSame(pool.config))) return inUse;
+  return Object.assign(new Account(config, fleet.store, fleet.ports), {
+    name,
+    concurrency: config.concurrency,
+  });
+}
+
+/** A dry launch draws on the small budget of real ones, and must not get those throttled. */
+function asker(account: Account, inquiry: Inquiry, clock: Clock): Ask {
+  return async (check) => {
+    const waitMs = check.launches ? account.readyAt("create") - clock.now() : 0;
+    if (waitMs > LONGEST_WAIT_TO_LAUNCH_MS)
+      return { kind: "throttled", message: "the rate limit is used up; try again in a minute" };
+    if (waitMs > 0) await new Promise<void>((resume) => clock.after(waitMs, resume));
+    return inquiry.ask(account, (provider) => {
+      if (check.launches) account.spend("create", clock.now());
+      return provider.check(check, clock.now());
+    });
+  };
+}
+
+/** One row for each distinct finding, with every pool that it concerns. */
+function rowsOf(
+  alike: Group<Pool>[],
+  resultsOf: (pool: Pool) => ReturnType<Examination["resultsOf"]>,
+  account: Account,
+) {
+  const rows = new Map<string, DoctorCheck>();
+  for (const pools of alike) {
+    for (const { isWriteDenied, check, status, ...text } of resultsOf(pools[0])) {
+      const result = {
+        check,
+        subject: account.redact(text.subject),
+        status,
+        message: account.redact(text.message),
+      };
+      for (const pool of pools) {
+        const row = { provider: pool.provider?.name ?? "", ...result };
+        if (isWriteDenied && row.status === "failed" && isOnlyWatched(pool)) {
+          row.status = "warning";
+          row.message = `not needed while a pool is only watched; to scale it, ${row.message}`;
+        }
+        const key = JSON.stringify(row);
+        const merged = rows.get(key) ?? { ...row, pools: [] };
+        if (merged.pools.at(-1) !== pool.name) merged.pools.push(pool.name);
+        rows.set(key, merged);
+      }
+    }
+  }
+  const rank = ({ check }: DoctorCheck) => CHECK_NAMES.indexOf(check);
+  return [...rows.values()].sort((a, b) => a.provider.localeCompare(b.provider) || rank(a) - rank(b));
+}
+
+const isOnlyWatched = (pool: Pool) => pool.leftAlone !== undefined;
+
+function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Group<Item>[] {
+  const groups = new Map<string | undefined, Group<Item>>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
