@@ -152,7 +152,7 @@ function rowsOf(
   return [...rows.values()].sort((a, b) => a.provider.localeCompare(b.provider) || rank(a) - rank(b));
 }
 
-const isOnlyWatched = (pool: Pool) => pool.leftAlone !== undefined;
+const isOnlyWatched = (pool: Pool) => pool.observeOnly || pool.leftAlone !== undefined;
 
 function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Group<Item>[] {
   const groups = new Map<string | undefined, Group<Item>>();
