@@ -115,6 +115,36 @@ test("every refusal, and every state of a server or an action, is valid", async 
   ]);
 });
 
+test("every exchange of doctor and of a claim is valid, bar the request that is meant not to be", async () => {
+  const { cloud, provider, examine, exchanges } = recordedAdapter();
+  const specOf = (plan, zone, image, key, network, firewall) => ({
+    plan,
+    zone,
+    image,
+    sshKeys: [key],
+    network,
+    firewalls: [firewall],
+  });
+  await examine(specOf("cx23", "fsn1", "debian-12", "ops", "backend", "web"));
+  await examine(specOf("101", "1", "2001", "3001", "4001", "5001"));
+  await examine(specOf("9", "9", "9", "9", "9", "9"));
+  await examine({ imageQuery: { label: "role=web" } });
+  await provider.claim([cloud.add({ cloud: "hetzner" })], POOL_LABELS);
+  cloud.conditions.readOnlyToken = true;
+  await examine();
+
+  expect(distinct(exchanges.flatMap(faultsOf))).toEqual([
+    "POST /ssh_keys: body must have required property 'name'",
+    "POST /ssh_keys: body must have required property 'public_key'",
+  ]);
+  const collections = ["firewalls", "images", "locations", "networks", "server_types", "ssh_keys"];
+  const reads = collections.flatMap((name) => [`GET /${name}`, `GET /${name}/{id}`]);
+  expect(distinct(exchanges.map(nameOf))).toEqual(
+    distinct([...reads, "GET /servers", "POST /ssh_keys", "PUT /servers/{id}"]),
+  );
+  expect(errorCodesIn(exchanges)).toEqual(["invalid_input", "not_found", "token_readonly"]);
+});
+
 describe("the validator rejects", () => {
   test.each([
     ["GET /servers", "url", "/servers", "/serverz", "no such operation"],
