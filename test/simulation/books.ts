@@ -2,61 +2,95 @@ import { readFleet } from "../../src/config/read-fleet.ts";
 import { sourceOf } from "../../src/config/source.ts";
 import { countAt } from "../../src/policy/count.ts";
 
-/** What people have asked of a fleet, read from its database and never from the engine's memory. */
+const TABLE = /(?:INTO|FROM|UPDATE) (\w+)/;
+const ONE_RECORD = /\(scope, key, record\) VALUES|WHERE scope = \? AND key = \?$/;
+const NONE = new Map();
+
+/** What a fleet's database holds, which is all that outlasts a crash. Nothing here comes from the engine's memory. */
 export class Books {
+  /** Rises with each write to a table, so that a check can skip a step that changed nothing of its concern. */
+  versions = { revisions: 0, pools: 0, requests: 0, servers: 0, intents: 0 };
   #database;
+  #tables = new Map();
   #revision;
 
   constructor(database) {
     this.#database = database;
   }
 
-  /** Undefined for a pool that is unknown or forgotten. */
+  /** The write may yet be rolled back, so its row is only marked, and is read again when next needed. */
+  noteWrite(query, [scope, key]) {
+    const name = TABLE.exec(query)[1];
+    this.versions[name] = (this.versions[name] ?? 0) + 1;
+    if (ONE_RECORD.test(query)) this.#tables.get(name)?.stale.push([scope, key]);
+    else this.#tables.delete(name);
+  }
+
+  /** What a pool is meant to do now. Undefined for one that is unknown or forgotten. */
   termsOf(name, now) {
-    const fleet = this.#fleet();
-    const record = this.#records("pools", "").get(name);
+    const { fleet } = this.revision();
+    const record = this.pools().get(name);
     const config = fleet.pools.get(name);
     if (!config && !record?.dropped) return undefined;
     const { lock, notUse, deleteLock, replaceUnhealthy } = config ?? fleet.locks;
     const facts = { ...record, requests: this.requests(name, now) };
     const { desired, max } = config ? countAt(config, facts, now) : { desired: 0, max: 0 };
     const isPaused = record.pause !== undefined && now < (record.pause.until ?? Infinity);
+    const frozenBy = (lock && "lock") || (notUse && "not_use") || (isPaused && "pause");
     const dropped = record.dropped?.servers;
-    return {
-      desired,
-      max,
-      deleteLock,
-      replaceUnhealthy,
-      dropped,
-      isPaused,
-      isFrozen: lock || notUse || isPaused,
-    };
+    return { config, facts, desired, max, deleteLock, replaceUnhealthy, dropped, frozenBy };
+  }
+
+  /** The clouds that the fleet has a pool in. */
+  clouds() {
+    const dropped = [...this.pools().values()].map((record) => record.dropped);
+    const pools = [...this.revision().fleet.pools.values(), ...dropped];
+    return new Set(pools.flatMap((pool) => pool?.provider?.config.kind ?? []));
+  }
+
+  owner() {
+    return this.records("fleet").get("fleet").owner;
   }
 
   pools() {
-    return [...this.#records("pools", "").keys()];
+    return this.records("pools");
   }
 
   requests(pool, now) {
-    const open = [...this.#records("requests", pool).values()].filter(
-      ({ ended, until }) => !ended && now < until,
-    );
-    return open.sort((a, b) => a.sequence - b.sequence);
+    const all = [...this.records("requests", pool).values()];
+    return all.filter(({ ended, until }) => !ended && now < until).sort((a, b) => a.sequence - b.sequence);
   }
 
-  serverRecord(pool, id) {
-    return this.#records("servers", pool).get(id);
+  server(pool, id) {
+    return this.records("servers", pool).get(id);
   }
 
-  #records(table, scope) {
-    const rows = this.#database.prepare(`SELECT key, record FROM ${table} WHERE scope = ?`).all(scope);
-    return new Map(rows.map(({ key, record }) => [key, JSON.parse(record)]));
+  records(name, scope = "") {
+    const table = this.#tables.get(name) ?? this.#open(name);
+    while (table.stale.length > 0) {
+      const [staleScope, key] = table.stale.pop();
+      const row = table.select.get(staleScope, key);
+      if (!table.scopes.has(staleScope)) table.scopes.set(staleScope, new Map());
+      if (row) table.scopes.get(staleScope).set(key, JSON.parse(row.record));
+      else table.scopes.get(staleScope).delete(key);
+    }
+    return table.scopes.get(scope) ?? NONE;
   }
 
-  #fleet() {
+  revision() {
+    const version = this.versions.revisions;
+    if (this.#revision?.version === version) return this.#revision;
     const { number, document } = this.#database.prepare("SELECT * FROM revisions ORDER BY number DESC").get();
-    if (this.#revision?.number !== number)
-      this.#revision = { number, ...readFleet(sourceOf("revision", JSON.parse(document)), {}) };
-    return this.#revision.fleet;
+    const { fleet } = readFleet(sourceOf("revision", JSON.parse(document)), {});
+    this.#revision = { version, number, document, fleet };
+    return this.#revision;
+  }
+
+  #open(name) {
+    const keys = this.#database.prepare(`SELECT scope, key FROM ${name}`).all();
+    const select = this.#database.prepare(`SELECT record FROM ${name} WHERE scope = ? AND key = ?`);
+    const table = { select, scopes: new Map(), stale: keys.map(({ scope, key }) => [scope, key]) };
+    this.#tables.set(name, table);
+    return table;
   }
 }

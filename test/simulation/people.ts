@@ -1,16 +1,18 @@
-import { CLOUDS } from "../support/fleet-files.ts";
+import { CLOUDS, fleetOf } from "../support/fleet-files.ts";
 import { FLEET } from "../support/rig.ts";
 import { randomLocks, randomPool } from "./random-fleet.ts";
 
 const NAMES = ["web", "jobs", "edge"];
 
-/** Random commands through the API. They remember which requests were accepted, as none may be lost. */
+/** Random commands through the API. `onCommand` hears of each: its `kind`, what it was about, and the `answer`. */
 export class People {
-  accepted = new Map();
+  onAsk = (_command) => {};
+  onCommand = (_command) => {};
   #rig;
   #random;
   #clouds;
   #pools;
+  #requests = [];
 
   constructor(rig, random) {
     this.#rig = rig;
@@ -25,17 +27,12 @@ export class People {
 
   async act() {
     const { pick, between, chance } = this.#random;
-    const { hostname, provider, scale } = pick(this.#pools) ?? this.#newPool("web");
-    const others = this.#pools.filter((pool) => pool.hostname !== hostname);
-    const own = this.#pools.find((pool) => pool.hostname === hostname);
-    const path = `${FLEET}/pools/${hostname}`;
+    const own = pick(this.#pools);
+    const { hostname: pool, provider, scale } = own ?? this.#newPool("web");
+    const others = this.#pools.filter((other) => other !== own);
     const change = (keys) => own && this.#apply([...others, { ...own, ...keys }]);
-    const request = () => this.#request(hostname, scale.max[0].def);
-    const answer = async () => {
-      const proposal = pick((await this.#rig.status(hostname)).proposals ?? []);
-      if (proposal)
-        await this.#send("POST", `${path}/proposals/${proposal.id}/${pick(["approve", "reject"])}`);
-    };
+    const request = () => this.#request(pool, scale.max[0].def);
+    const answer = () => this.#answerProposal(pool);
     await pick([
       request,
       request,
@@ -43,17 +40,31 @@ export class People {
       answer,
       answer,
       () => this.#cancel(),
-      () => this.#send("POST", `${path}/pause`, chance(0.7) ? { expire: `${between(5, 90)}s` } : {}),
-      () => this.#send("DELETE", `${path}/pause`),
-      () => this.#apply([...others, randomPool(this.#random, hostname, provider)]),
+      () =>
+        this.#onPool(
+          { kind: "pause", pool },
+          "POST",
+          "/pause",
+          chance(0.7) ? { expire: `${between(5, 90)}s` } : {},
+        ),
+      () => this.resume(pool),
+      () => this.#apply([...others, randomPool(this.#random, pool, provider)]),
       () => change({ scale: { ...scale, max: [{ def: Math.max(0, scale.max[0].def - between(1, 4)) }] } }),
       () => change(randomLocks(this.#random, 0.15)),
       () => this.#apply(others, pick(["", "?dropped=remove", "?dropped=release"])),
       () => {
         const added = this.#newPool(pick(NAMES));
-        return this.#apply([...this.#pools.filter((pool) => pool.hostname !== added.hostname), added]);
+        return this.#apply([...this.#pools.filter(({ hostname }) => hostname !== added.hostname), added]);
       },
     ])();
+  }
+
+  resume(pool) {
+    return this.#onPool({ kind: "resume", pool }, "DELETE", "/pause");
+  }
+
+  async look() {
+    return (await this.#send({ kind: "status" }, "GET", FLEET)).body;
   }
 
   #newPool(name) {
@@ -61,13 +72,10 @@ export class People {
   }
 
   async #apply(pools, query = "") {
-    for (const [id, { pool }] of this.accepted) {
-      if (!pools.some(({ hostname }) => hostname === pool)) this.accepted.delete(id);
-    }
-    const defaults = randomLocks(this.#random, 0.02);
-    const answer = await this.#rig.apply(pools, { query, defaults });
-    if (answer.status === 422) throw new Error(answer.body.detail);
-    if (answer.status === 200) this.#pools = pools;
+    const file = fleetOf(pools, { defaults: randomLocks(this.#random, 0.02) });
+    const { status, body } = await this.#send({ kind: "apply", pools }, "PUT", FLEET + query, file);
+    if (status === 422) throw new Error(body.detail);
+    if (status === 200) this.#pools = pools;
   }
 
   async #request(pool, max) {
@@ -82,17 +90,33 @@ export class People {
       ? new Date(this.#rig.clock.now() + between(1, 60) * 1000).toISOString()
       : undefined;
     const ask = { ...what, from, expire: `${between(1, 120)}s` };
-    const { status, body } = await this.#send("POST", `${FLEET}/pools/${pool}/requests`, ask);
-    if (status === 202 && what.def) this.accepted.set(body.id, { pool, until: Date.parse(body.until) });
+    const { status, body } = await this.#onPool({ kind: "request", pool }, "POST", "/requests", ask);
+    if (status === 202) this.#requests.push({ pool, id: body.id, until: Date.parse(body.until) });
   }
 
   async #cancel() {
-    const [id, request] = this.#random.pick([...this.accepted]) ?? [];
-    this.accepted.delete(id);
-    if (request) await this.#send("DELETE", `${FLEET}/pools/${request.pool}/requests/${id}`);
+    const request = this.#random.pick(this.#requests.filter(({ until }) => this.#rig.clock.now() < until));
+    if (request) await this.#onPool({ kind: "cancel", ...request }, "DELETE", `/requests/${request.id}`);
   }
 
-  #send(method, path, body?) {
-    return this.#rig.http(method, path, body);
+  async #answerProposal(pool) {
+    const { pick } = this.#random;
+    const { body } = await this.#onPool({ kind: "status", pool }, "GET", "");
+    const proposal = pick(body.proposals ?? []);
+    const kind = pick(["approve", "reject"]);
+    if (proposal) await this.#onPool({ kind, pool, proposal }, "POST", `/proposals/${proposal.id}/${kind}`);
+  }
+
+  #onPool(command, method, path, body?) {
+    return this.#send(command, method, `${FLEET}/pools/${command.pool}${path}`, body);
+  }
+
+  async #send(command, method, path, body?) {
+    this.onAsk(command);
+    const text = body && JSON.stringify(body);
+    const headers = { "Content-Length": String(text?.length ?? 0) };
+    const answer = await this.#rig.http(method, path, text, headers);
+    this.onCommand({ ...command, answer, sent: `${method} ${path} ${text ?? ""}` });
+    return answer;
   }
 }

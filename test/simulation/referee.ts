@@ -1,129 +1,134 @@
 import { OWNERSHIP } from "../../src/providers/labels.ts";
-import { SECOND } from "../../src/time/units.ts";
 import { Books } from "./books.ts";
-import { BOOT_TIMEOUT_S } from "./random-fleet.ts";
+import { accepted } from "./checks/accepted.ts";
+import { alarm } from "./checks/alarm.ts";
+import { backOff } from "./checks/back-off.ts";
+import { connections } from "./checks/connections.ts";
+import { creation } from "./checks/creation.ts";
+import { evidence } from "./checks/evidence.ts";
+import { journal } from "./checks/journal.ts";
+import { output } from "./checks/output.ts";
+import { permission } from "./checks/permission.ts";
+import { rates } from "./checks/rates.ts";
+import { surplus } from "./checks/surplus.ts";
+import { Listings } from "./listings.ts";
 
-/** The age that a listing may have when a removal rests on it. Only pools of two pages get the extra seconds. */
-const FRESH_MS = 32 * SECOND;
-/** A server's boot is timed from its create call, which can be this slow to arrive. */
-const SLOWEST_CALL_MS = 25 * SECOND;
+/**
+ * Each takes the referee, and gives handlers for the events that concern it:
+ * - `send(call)`: the controller sends a call.
+ * - `answer(call, outcome)`: it is about to hear an outcome.
+ * - `stored(call, outcome, listing)`: it has handled that outcome, and no write failed.
+ * - `created(server, call)`: the cloud has made a server.
+ * - `ask({ kind })`: someone is about to call the API.
+ * - `command({ kind, answer })`: the API has answered.
+ * - `step()`: a timer or a command has run, with all that it set going.
+ */
+const CHECKS = [
+  permission,
+  evidence,
+  surplus,
+  creation,
+  journal,
+  alarm,
+  connections,
+  backOff,
+  rates,
+  accepted,
+  output,
+];
 
-/** Holds each change that the controller makes against the promises, and the cloud's own truth. */
+/** Holds what the controller does against the promises. It sees the calls, the database and the cloud's own truth. */
 export class Referee {
   breaches = [];
-  books;
-  #rig;
-  /** What is known of each server that the controller made. */
-  #lives = new Map();
-  /** Every create call so far. */
-  #creates = [];
+  listings = new Listings();
+  /** The truth about each server that the controller made, by id. */
+  lives = new Map();
+  /** The calls that the living process waits for. */
+  #inFlight = new Set();
+  #checks;
+  #heard;
 
-  constructor(rig) {
-    this.#rig = rig;
-    this.books = new Books(rig.host.database);
-    rig.cloud.onChange = ({ kind, server }) => {
-      if (kind === "created") this.#created(server);
-      else if (!this.#lives.has(server.id)) this.#breach(`${server.id} was not ours to remove`);
-    };
+  constructor(rig, limits, tally) {
+    Object.assign(this, { rig, limits, tally, books: new Books(rig.host.database), now: rig.clock.now });
+    this.#checks = CHECKS.map((check) => check(this));
+    rig.host.onWritten = (query, values) => this.books.noteWrite(query, values);
+    rig.cloud.onChange = ({ kind, server }) =>
+      kind === "created" ? this.#created(server) : this.#deleted(server);
+  }
+
+  breach(promise, check, message) {
+    this.breaches.push({ promise, check, message: `${new Date(this.now()).toISOString()} ${message}` });
+  }
+
+  inFlight() {
+    for (const call of this.#inFlight) if (!call.isAlive()) this.#inFlight.delete(call);
+    return [...this.#inFlight];
+  }
+
+  /** The servers that carry our labels, as the cloud really has them. */
+  serversOf(pool) {
+    const owner = this.books.owner();
+    return this.rig.servers(pool).filter(({ labels }) => labels[OWNERSHIP.owner] === owner);
+  }
+
+  /** A write has failed, or the process has died: what it was doing in this step may not have been stored. */
+  get upsets() {
+    return this.tally.faults["failed write"] + this.tally.faults["crash at a write"];
   }
 
   onSend(call) {
-    if (call.kind === "create") this.#creating(call);
-    if (call.kind === "remove") for (const id of call.input) this.#removing(id, call.input);
-    if (call.kind === "release") for (const { id } of call.input) this.#releasing(id);
+    this.#noteStored();
+    this.#inFlight.add(call);
+    this.#tell("send", call);
+    this.listings.onSend(call);
   }
 
-  noteMeddling({ id }, deed) {
-    const life = this.#lives.get(id);
-    const now = this.#rig.clock.now();
-    const seen = this.books.serverRecord(life.pool, id)?.state;
-    if (deed === "protect") life.protectedAt ??= now;
-    if (deed === "start") life.startedAt = now;
-    if (deed !== "stop" && deed !== "destroy") return;
-    life.lostAt = now;
-    // One that stops before the controller has seen it run looks like any failed boot.
-    if (seen === "ready") life.holdsData = !life.isDoomed || life.startedAt !== undefined;
-    else life.isDoomed ||= !life.holdsData;
+  /** Gives the listing that this answer ends, if it ends one. */
+  onAnswer(call, outcome) {
+    this.#inFlight.delete(call);
+    const listing = this.listings.onAnswer(call, outcome);
+    this.#heard = { call, outcome, listing, upsets: this.upsets };
+    this.#tell("answer", call, outcome, listing);
+    return listing;
   }
 
-  #creating({ input: { labels }, at }) {
-    const pool = labels[OWNERSHIP.pool];
-    const terms = this.books.termsOf(pool, at);
-    if (!terms || terms.isFrozen || terms.dropped) this.#breach(`a create for ${pool}, which may not change`);
-    this.#creates.push({ pool, at, ...terms });
+  onAsk(command) {
+    this.#tell("ask", command);
+  }
+
+  onCommand(command) {
+    this.#tell("command", command);
+  }
+
+  onStep() {
+    this.#noteStored();
+    this.#tell("step");
+  }
+
+  #noteStored() {
+    const heard = this.#heard;
+    this.#heard = undefined;
+    if (heard?.upsets === this.upsets) this.#tell("stored", heard.call, heard.outcome, heard.listing);
   }
 
   #created(server) {
-    const { cloud, network, clock } = this.#rig;
-    const pool = server.labels[OWNERSHIP.pool];
-    const isDoomed = cloud.conditions.boot !== "ok";
-    this.#lives.set(server.id, { pool, createdAt: clock.now(), isDoomed });
-    // Calls overtake each other, so the limit is the highest under which one was sent since this one.
-    const since = this.#creates.filter((call) => call.pool === pool && call.at >= network.arriving.at);
-    const max = Math.max(...since.map((call) => call.max));
-    const servers = this.#rig.servers(pool);
-    if (servers.length > max) this.#breach(`${pool} has ${servers.length} servers, above max ${max}`);
-    const working = servers.filter(({ id, state }) => {
-      const life = this.#lives.get(id);
-      return state !== "deleting" && life && !life.isDoomed && !life.lostAt && !life.isLeaving;
-    });
-    const desired = Math.max(...since.map((call) => call.desired));
-    if (working.length > desired)
-      this.#breach(`${pool} got ${working.length} servers, and wanted ${desired}`);
+    const { cloud, network } = this.rig;
+    const { [OWNERSHIP.pool]: pool, [OWNERSHIP.intent]: intent } = server.labels;
+    this.lives.set(server.id, { pool, intent, boot: cloud.conditions.boot });
+    this.#tell("created", server, network.arriving);
   }
 
-  #releasing(id) {
-    const life = this.#lives.get(id);
-    const terms = life && this.books.termsOf(life.pool, this.#rig.clock.now());
-    if (terms?.dropped !== "release" || terms.isFrozen) this.#breach(`${id} was released unasked`);
-    else Object.assign(life, { isLeaving: true, lostAt: this.#rig.clock.now() });
+  #deleted({ id }) {
+    const life = this.lives.get(id);
+    if (life) life.isDeletedByUs = true;
   }
 
-  #removing(id, batch) {
-    const now = this.#rig.clock.now();
-    const life = this.#lives.get(id);
-    if (!life) return this.#breach(`${id} is not ours to remove`);
-    const { pool } = life;
-    const terms = this.books.termsOf(pool, now);
-    if (!terms || terms.isFrozen || terms.deleteLock || terms.dropped === "release")
-      return this.#breach(`a delete in ${pool}, which may lose nothing`);
-    life.isLeaving = true;
-    const listings = this.#rig.network.sent("list").filter(({ at }) => now - at <= FRESH_MS);
-    if (!listings.some(({ input }) => (input[OWNERSHIP.pool] ?? pool) === pool))
-      this.#breach(`${id} was removed without a fresh listing`);
-    const server = this.#rig.cloud.servers().find((other) => other.id === id);
-    if (!server || server.state === "deleting") return;
-    if (!server.labels[OWNERSHIP.owner]) return this.#breach(`${id} no longer has our labels`);
-    // EC2 shows protection only by refusing.
-    if (server.cloud === "hetzner" && server.protected && now - life.protectedAt > FRESH_MS)
-      this.#breach(`${id} is protected`);
-    if (this.#isNeeded(server, life, terms, batch, now))
-      this.#breach(`${pool} needed ${id} to have ${terms.desired}`);
-  }
-
-  #isNeeded(server, life, { desired, max, replaceUnhealthy }, batch, now) {
-    const unseenMs = FRESH_MS + this.#rig.cloud.conditions.listLagMs;
-    const isRecent = (at) => now - at <= unseenMs;
-    const isOff = server.state === "stopped" || isRecent(life.startedAt);
-    if (life.isDoomed && !life.holdsData) return false;
-    if (isOff && replaceUnhealthy) return false;
-
-    // What the controller cannot know to be lost yet counts in its favour.
-    const states = new Map(this.#rig.servers(life.pool).map(({ id, state }) => [id, state]));
-    const others = [...this.#lives].filter(([id, { pool }]) => pool === life.pool && !batch.includes(id));
-    const mayBoot = ({ isDoomed, createdAt }) =>
-      isDoomed && isRecent(createdAt + BOOT_TIMEOUT_S * SECOND + SLOWEST_CALL_MS);
-    const present = others.filter(
-      ([id, other]) =>
-        (states.has(id) && states.get(id) !== "deleting") || isRecent(other.lostAt) || mayBoot(other),
-    );
-    const working = present.filter(
-      ([id, other]) => states.get(id) !== "stopped" || isRecent(other.lostAt) || mayBoot(other),
-    );
-    return present.length < max && (isOff ? present : working).length < desired;
-  }
-
-  #breach(message) {
-    this.breaches.push(`${new Date(this.#rig.clock.now()).toISOString()} ${message}`);
+  #tell(event, ...details) {
+    try {
+      for (const check of this.#checks) check[event]?.(...details);
+    } catch (error) {
+      // Thrown from here, the engine would take it for a failed call.
+      this.breach(0, "the referee works", error.stack);
+    }
   }
 }

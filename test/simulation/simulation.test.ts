@@ -1,42 +1,40 @@
-// SEEDS sets how many seeds run, and FIRST_SEED where they start. One seed alone also prints its story.
 import { expect, test } from "vitest";
-import { HOUR, iso } from "../../src/time/units.ts";
-import { START } from "../support/rig.ts";
 import { dump } from "../support/sqlite.ts";
 import { simulate } from "./run.ts";
+import { edited, withBundle } from "./runner/bundle.ts";
+import { runSeeds } from "./runner/workers.ts";
+import { SAFEGUARDS } from "./safeguards.ts";
+import { addTo, FAULTS, newTally } from "./tally.ts";
 
-const SEEDS = Number(process.env.SEEDS ?? 180);
-const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
-
-function storyOf({ logs, network }) {
-  const subject = ({ kind, input }) =>
-    kind === "create" || kind === "find" ? `${input.name} x${input.count}` : JSON.stringify(input);
-  return [
-    ...logs.map(({ at, pool = "", message }) => `${at} ${pool}: ${message}`),
-    ...network.calls.map(
-      (call) => `${iso(call.at)} > ${call.cloud} ${call.kind} ${subject(call)} ${JSON.stringify(call.fate)}`,
-    ),
-  ].sort();
+async function resultsOf(options) {
+  const results = [];
+  await withBundle([], (bundle) =>
+    runSeeds(bundle, { workers: 1, ...options }, (result) => results.push(result)),
+  );
+  return results;
 }
 
-test(`the promises hold through ${SEEDS} seeds of faults`, { timeout: 0 }, async () => {
-  const failures = [];
-  const totals = { hours: 0, calls: 0, changes: 0 };
-  for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
-    const { rig, breaches } = await simulate(seed);
-    if (breaches.length > 0) failures.push(`FIRST_SEED=${seed} SEEDS=1: ${breaches[0]}`);
-    if (SEEDS === 1) console.log(storyOf(rig).join("\n"));
-    totals.hours += (rig.clock.now() - START) / HOUR;
-    totals.calls += rig.network.calls.length;
-    totals.changes += rig.network.changes().length;
-    rig.host.database.close();
-  }
-  if (process.env.SEEDS) console.log(totals);
-  expect(failures).toEqual([]);
+test("the promises hold through 300 seeds, which have every kind of fault", { timeout: 0 }, async () => {
+  const results = await resultsOf({ first: 1, seeds: 300 });
+  expect(results.flatMap(({ seed, breaches }) => breaches.map((breach) => ({ seed, ...breach })))).toEqual(
+    [],
+  );
+  const { seeds, faults } = results.reduce((total, { tally }) => addTo(total, tally), newTally());
+  expect(seeds).toBe(300);
+  expect(FAULTS.filter((name) => faults[name] === 0)).toEqual([]);
 });
 
 test.each([3, 4])("seed %i replays exactly", async (seed) => {
-  const [first, second] = [(await simulate(seed)).rig, (await simulate(seed)).rig];
-  expect(storyOf(second)).toEqual(storyOf(first));
-  expect(dump(second.host.database)).toBe(dump(first.host.database));
+  const [first, second] = [await simulate(seed), await simulate(seed)];
+  expect(second.story.lines()).toEqual(first.story.lines());
+  expect(dump(second.database)).toBe(dump(first.database));
+});
+
+test("the runner, with its light Request and Response, tells the same stories as plain Node", async () => {
+  for (const { seed, story } of await resultsOf({ first: 1, seeds: 12, tellStory: true }))
+    expect(story).toEqual((await simulate(seed)).story.lines());
+});
+
+test.each(Object.entries(SAFEGUARDS))("the edit still fits the source: %s", (_, edits) => {
+  expect(() => edited(edits)).not.toThrow();
 });

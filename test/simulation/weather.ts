@@ -1,21 +1,31 @@
 import { OWNERSHIP } from "../../src/providers/labels.ts";
+import { Ec2Refusal } from "../../src/simulator/ec2/errors.ts";
+import { HetznerRefusal } from "../../src/simulator/hetzner/errors.ts";
 import { SECOND } from "../../src/time/units.ts";
+import { CLOUDS } from "../support/fleet-files.ts";
 
-export const LONGEST_LAG_MS = 40 * SECOND;
 export const STORAGE_FAULT = "the disk is full";
+const LONGEST_LAG_MS = 40 * SECOND;
+const HIBERNATES_AFTER_MS = 10 * SECOND;
 const CALM = { boot: "ok", soldOut: [], capacity: Infinity, quota: Infinity };
+const REFUSALS = { throttled: "429", denied: "denied", "no-capacity": "sold out", quota: "quota" };
 
-/** Faults of the network, the clouds and the platform, and what others do to servers. Each seed has its own mix. */
+/** Faults of the network, the clouds and the platform. Each seed has its own mix. */
 export class Weather {
   #rig;
   #random;
-  #referee;
+  #outsiders;
+  #inject;
   #rates;
+  #silentCloud;
+  #isStormy = false;
 
-  constructor(rig, random, referee) {
+  /** `inject` is told the name of each fault as it takes effect. */
+  constructor(rig, random, outsiders, inject) {
     this.#rig = rig;
     this.#random = random;
-    this.#referee = referee;
+    this.#outsiders = outsiders;
+    this.#inject = inject;
     const rate = (most) => random.pick([0, most / 4, most]);
     this.#rates = {
       call: rate(0.3),
@@ -35,75 +45,118 @@ export class Weather {
   start() {
     const { host } = this.#rig;
     const { chance } = this.#random;
-    host.isAlarmLost = () => chance(this.#rates.alarm);
+    this.#isStormy = true;
+    host.isAlarmLost = () => this.#strikes(chance(this.#rates.alarm), "lost alarm");
+    // This is how the platform always behaves, so it goes on after the storm.
+    if (chance(0.15))
+      host.hasHibernated = (idleMs) => this.#strikes(idleMs >= HIBERNATES_AFTER_MS, "hibernation");
     host.onWrite = () => {
       if (!chance(this.#rates.write)) return;
-      if (chance(0.7)) host.crash();
-      else throw new Error(STORAGE_FAULT);
+      if (chance(0.7)) return this.#crash("crash at a write");
+      this.#inject("failed write");
+      throw new Error(STORAGE_FAULT);
     };
   }
 
   stop() {
-    const { host, cloud } = this.#rig;
+    this.#isStormy = false;
     for (const name of Object.keys(this.#rates)) this.#rates[name] = 0;
-    Object.assign(cloud.conditions, CALM);
-    cloud.setHetznerBudget(3600);
-    host.onWrite = () => {};
+    this.#clearUp();
+    this.#rig.cloud.setHetznerBudget(3600);
   }
 
-  fateOf({ kind }) {
+  fateOf({ cloud, kind, rest: [cursor], isAlive }) {
     const { chance, pick, between } = this.#random;
-    const { clock, host } = this.#rig;
     const rates = this.#rates;
     const delay = () => (chance(rates.slow) ? between(0, 8 * SECOND) : between(1, 200));
     const fate = { outMs: delay(), backMs: delay() };
-    if (chance(rates.crash)) clock.after(between(0, fate.outMs + fate.backMs), () => host.crash());
-    // Between two pages of a listing, this shifts them. A call that arrives after the storm meddles no more.
-    if (chance(rates.meddle)) fate.onArrival = () => rates.meddle > 0 && this.#meddle();
+    if (chance(rates.crash)) {
+      const crash = () => isAlive() && this.#crash("crash during a call");
+      this.#rig.clock.after(between(0, fate.outMs + fate.backMs), crash);
+    }
+    if (chance(rates.meddle)) fate.onArrival = () => this.#isStormy && this.#outsiders.meddle();
+    if (kind === "list" && cursor && chance(0.25))
+      fate.onArrival = () => this.#isStormy && this.#outsiders.destroy();
+    if (this.#strikes(cloud === this.#silentCloud, "cloud that answers nothing")) return { outMs: Infinity };
     if (!chance(rates.call)) return fate;
+
+    const counted = (fault, keys) => ({ ...keys, onArrival: () => this.#inject(fault) });
     const fault = pick([
+      counted("lost reply", { lose: "reply" }),
+      counted("lost reply", { lose: "reply" }),
       { lose: "request" },
-      { lose: "reply" },
-      { lose: "reply" },
       { outMs: Infinity },
       { backMs: Infinity },
-      // It takes effect after we have given up on it.
-      { outMs: between(20, 25) * SECOND },
-      { refuse: pick(["unavailable", "server-error", "throttled"]) },
-      { refuse: pick(kind === "create" ? ["sold-out", "quota"] : ["denied", "throttled"]) },
+      counted("call that lands after its timeout", { outMs: between(20, 25) * SECOND }),
+      counted("5xx", { refuse: pick(["unavailable", "server-error"]) }),
+      { refuse: pick(kind === "create" ? ["sold-out", "quota", "throttled"] : ["denied", "throttled"]) },
+      counted("secret echoed in an error", { refuse: echoes[cloud] }),
     ]);
     return { ...fate, ...fault };
   }
 
+  /** Counts the faults that show only in what the controller hears. */
+  onAnswer({ cloud, fate }, { kind, message }, listing) {
+    if (REFUSALS[kind]) this.#inject(REFUSALS[kind]);
+    if (message?.includes("no answer within")) this.#inject("timeout");
+    else if (fate.lose === "request") this.#inject("lost request");
+    if (listing?.hasShifted) this.#inject("pages that shift");
+    else if (listing && this.#rig.cloud.conditions.listLagMs > 0) {
+      const isHidden = ({ id, labels, createdAt, state }) =>
+        labels[OWNERSHIP.owner] &&
+        createdAt < listing.startedAt &&
+        state !== "deleting" &&
+        !listing.servers.has(id);
+      if (!listing.pool && this.#rig.cloud.servers(cloud).some(isHidden)) this.#inject("list lag");
+    }
+  }
+
   change() {
-    const { pick, between } = this.#random;
+    const { pick, between, chance } = this.#random;
     const { cloud, host } = this.#rig;
     const set = (conditions) => Object.assign(cloud.conditions, conditions);
     pick([
-      () => this.#meddle(),
-      () => this.#meddle(),
-      () => set(CALM),
-      () => set(CALM),
+      () => this.#outsiders.meddle(),
+      () => this.#outsiders.meddle(),
+      () => this.#outsiders.meddle(),
+      () => this.#clearUp(),
+      () => this.#clearUp(),
       () => set({ boot: pick(["fails", "hangs", "powers-off"]) }),
       () =>
         set(pick([{ soldOut: ["cx23", "t3.micro"] }, { capacity: between(0, 3) }, { quota: between(2, 8) }])),
-      () => cloud.setHetznerBudget(between(0, 60)),
-      () => host.deliverAlarm(),
-      () => host.crash(),
+      () => {
+        if (chance(0.25)) this.#silentCloud = pick(CLOUDS);
+        else cloud.setHetznerBudget(between(0, 60));
+      },
+      () => {
+        this.#inject("repeated alarm");
+        host.deliverAlarm();
+      },
+      () => this.#crash("crash at another time"),
     ])();
   }
 
-  #meddle() {
-    const { cloud } = this.#rig;
-    const { pick } = this.#random;
-    const server = pick(
-      cloud.servers().filter(({ labels, state }) => labels[OWNERSHIP.owner] && state !== "deleting"),
-    );
-    if (!server) return;
-    const deed = pick(["destroy", "destroy", "stop", "start", "protect"]);
-    if (deed === "stop" && server.state !== "running") return;
-    if (deed === "start" && server.state !== "stopped") return;
-    this.#referee.noteMeddling(server, deed);
-    cloud[deed](server.id);
+  #clearUp() {
+    Object.assign(this.#rig.cloud.conditions, CALM);
+    this.#silentCloud = undefined;
+    this.#outsiders.removeForeignServers();
+  }
+
+  #crash(fault) {
+    this.#inject(fault);
+    this.#rig.host.crash();
+  }
+
+  #strikes(happens, fault) {
+    if (happens) this.#inject(fault);
+    return happens;
   }
 }
+
+const credentialsOf = ({ headers }) =>
+  `bad credentials: ${headers.get("authorization")?.split("/")[0]} ${headers.get("x-amz-security-token")}`;
+
+const echoes = {
+  hetzner: (request) => new HetznerRefusal(401, "unauthorized", credentialsOf(request)).toResponse({}),
+  ec2: (request) => new Ec2Refusal("AuthFailure", credentialsOf(request), 401).toResponse(),
+};

@@ -11,7 +11,11 @@ export class FleetHost {
   written = [];
   /** Runs before each write. It may throw, or call `crash`. */
   onWrite = () => {};
+  /** Hears of each write that goes ahead. Its transaction may still fail. */
+  onWritten = (_query, _values) => {};
   isAlarmLost = () => false;
+  /** Asked when an idle engine is next needed: has the platform dropped it from memory meanwhile? */
+  hasHibernated = (_idleMs) => false;
   #world;
   #process;
   #callOffAlarm = () => {};
@@ -46,6 +50,7 @@ export class FleetHost {
     process.inAlarm = true;
     process.engine.alarm().then(() => {
       process.inAlarm = false;
+      process.activeAt = this.#world.clock.now();
       if (this.#process === process) this.#arm(this.alarmAt);
     });
   }
@@ -63,15 +68,23 @@ export class FleetHost {
   }
 
   #started() {
-    if (this.#process) return this.#process;
+    const now = this.#world.clock.now();
+    const last = this.#process;
+    const process = last && (last.inAlarm || !this.hasHibernated(now - last.activeAt)) ? last : this.#start();
+    process.activeAt = now;
+    return process;
+  }
+
+  #start() {
     const { clock, network, ports } = this.#world;
     const process = { inAlarm: false };
     const isAlive = () => this.#process === process;
     this.#process = process;
-    const beforeWrite = (values) => {
+    const beforeWrite = (values, query) => {
       if (isAlive() && process.engine) this.onWrite();
       if (!isAlive()) throw new Error("the process has died");
       this.written.push(values.join(" "));
+      this.onWritten(query, values);
     };
     try {
       process.engine = new Engine({

@@ -23,10 +23,14 @@ const ONE_WAY_MS = 25;
  * - `refuse`: a fault kind, or a function giving a response, with which the cloud answers without acting.
  * - `lose`: the connection breaks, before the cloud has the `request` or before we have the `reply`.
  * - `onArrival`: runs just before the cloud acts.
+ *
+ * A call also has the method's `rest` of arguments, the `provider` that made it, and `isAlive` for its process.
  */
 export class Network {
   calls = [];
   fateOf = (_call) => ({});
+  /** Runs just before a living process hears the outcome of a call. */
+  onAnswer = (_call, _outcome) => {};
   /** The call that the cloud is acting on. */
   arriving;
   #clock;
@@ -66,7 +70,9 @@ export class Network {
         for (const kind of CALLS.filter((name) => provider[name])) {
           const method = provider[kind].bind(provider);
           provider[kind] = (input, ...rest) =>
-            this.#send({ cloud: config.kind, kind, input }, () => method(input, ...rest), isAlive);
+            this.#send({ cloud: config.kind, kind, input, rest, provider, isAlive }, () =>
+              method(input, ...rest),
+            );
         }
         return provider;
       },
@@ -74,7 +80,8 @@ export class Network {
   }
 
   // Each adapter call starts from a timer, so that the SDK's own awaits cannot reorder two of them.
-  #send(parts, method, isAlive) {
+  #send(parts, method) {
+    const { isAlive } = parts;
     return new Promise((resolve) => {
       if (!isAlive()) return;
       const call = { ...parts, at: this.#clock.now() };
@@ -84,7 +91,12 @@ export class Network {
         this.#starting = call;
         this.#clock.working++;
         const outcome = method().finally(() => this.#clock.working--);
-        outcome.then(() => isAlive() && resolve(outcome), resolve.bind(null, outcome));
+        const hear = (heard) => {
+          if (!isAlive()) return;
+          this.onAnswer(call, heard);
+          resolve(heard);
+        };
+        outcome.then(hear, resolve.bind(null, outcome));
       });
     });
   }

@@ -1,23 +1,34 @@
 import { DatabaseSync } from "node:sqlite";
 
+const prepared = new WeakMap();
+
 /** The engine's SQL port on an in-memory database. `beforeWrite` may throw, to fail that write. */
-export function sqlOn(database = new DatabaseSync(":memory:"), beforeWrite = (_values) => {}) {
-  const statements = new Map();
+export function sqlOn(database = new DatabaseSync(":memory:"), beforeWrite = (_values, _query) => {}) {
+  if (!prepared.has(database)) prepared.set(database, new Map());
+  const statements = prepared.get(database);
+  let depth = 0;
+  let begun = 0;
+  const execute = (query, parameters = []) => {
+    if (!statements.has(query)) statements.set(query, database.prepare(query));
+    return statements.get(query).all(...parameters);
+  };
   return {
     run(query, ...parameters) {
-      if (/^(INSERT|UPDATE|DELETE)/.test(query)) beforeWrite(parameters);
-      if (!statements.has(query)) statements.set(query, database.prepare(query));
-      return statements.get(query).all(...parameters);
+      if (/^(INSERT|UPDATE|DELETE)/.test(query)) beforeWrite(parameters, query);
+      // Most transactions hold no statement, so each begins only with its first.
+      for (; begun < depth; begun++) execute("SAVEPOINT work");
+      return execute(query, parameters);
     },
     transaction(work) {
-      database.exec("SAVEPOINT work");
+      depth++;
       try {
         return work();
       } catch (error) {
-        database.exec("ROLLBACK TO work");
+        if (begun === depth) execute("ROLLBACK TO work");
         throw error;
       } finally {
-        database.exec("RELEASE work");
+        if (begun === depth) execute("RELEASE work");
+        begun = Math.min(begun, --depth);
       }
     },
   };

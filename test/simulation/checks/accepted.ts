@@ -1,0 +1,98 @@
+import { countAt } from "../../../src/policy/count.ts";
+import { proposalsAt } from "../../../src/policy/proposals.ts";
+
+const asText = (value) =>
+  JSON.stringify(value, (_, part) => (typeof part === "object" ? part : part?.toString()));
+
+/**
+ * For each kind of command: the `subject` that it speaks of, and what `holds` in the database from the moment that
+ * it is accepted, `until` when. A later command on the same subject ends that, even one that fails, as it may have
+ * been stored first.
+ */
+const PLEDGES = {
+  apply: ({ pools, answer }) => ({
+    subject: "the file",
+    holds(books) {
+      const { number, document } = books.revision();
+      if (number !== answer.body.revision) return false;
+      this.isSame ??= asText(JSON.parse(document).servers ?? []) === asText(pools);
+      return this.isSame;
+    },
+  }),
+  request: ({ pool, answer: { body } }) => ({
+    subject: body.id,
+    until: Date.parse(body.until),
+    restsOnFile: Boolean(body.rule),
+    holds: (books, now) => books.requests(pool, now).some(({ id }) => id === body.id),
+  }),
+  cancel: ({ pool, id }) => ({
+    subject: id,
+    holds: (books, now) => books.requests(pool, now).every((request) => request.id !== id),
+  }),
+  pause: ({ pool, answer: { body } }) => ({
+    subject: `the pause of ${pool}`,
+    until: body.pause?.until ? Date.parse(body.pause.until) : Infinity,
+    holds: (books) => books.pools().get(pool)?.pause !== undefined,
+  }),
+  resume: ({ pool }) => ({
+    subject: `the pause of ${pool}`,
+    holds: (books) => books.pools().get(pool)?.pause === undefined,
+  }),
+  approve: verdict,
+  reject: verdict,
+};
+
+function verdict({ pool, proposal }) {
+  return {
+    subject: `the proposals of ${pool}`,
+    until: proposal.until ? Date.parse(proposal.until) : Infinity,
+    restsOnFile: true,
+    holds(books, now) {
+      const { config, facts } = books.termsOf(pool, now);
+      return proposalsAt(config, facts, now, countAt(config, facts, now)).every(
+        ({ id }) => id !== proposal.id,
+      );
+    },
+  };
+}
+
+/** What the API has accepted is in the database by then, and stays there. */
+export function accepted(referee) {
+  const { books } = referee;
+  const pledges = new Map();
+  let seenVersion = -1;
+
+  function verify() {
+    const now = referee.now();
+    for (const [subject, pledge] of pledges) {
+      if (now >= pledge.until) pledges.delete(subject);
+      else if (!pledge.holds(books, now))
+        referee.breach(
+          6,
+          `${pledge.kind} kept`,
+          `${subject}: an accepted ${pledge.kind} is not in the database`,
+        );
+    }
+  }
+
+  return {
+    command(command) {
+      const { kind, pool, pools, answer } = command;
+      if (!PLEDGES[kind] || (answer.status >= 400 && answer.status < 500)) return;
+      const isDropped = (name) => name && !pools.some(({ hostname }) => hostname === name);
+      for (const [subject, pledge] of kind === "apply" ? pledges : [])
+        if (pledge.restsOnFile || isDropped(pledge.pool)) pledges.delete(subject);
+      const pledge = { kind, pool, ...PLEDGES[kind](command) };
+      pledges.delete(pledge.subject);
+      // A dropped pool is forgotten with its last server, and all that was asked of it too.
+      const isLeaving = pool && !books.revision().fleet.pools.has(pool);
+      if (answer.status < 300 && !isLeaving) pledges.set(pledge.subject, pledge);
+      verify();
+    },
+    step() {
+      const { revisions, pools, requests } = books.versions;
+      if (seenVersion !== revisions + pools + requests) verify();
+      seenVersion = revisions + pools + requests;
+    },
+  };
+}

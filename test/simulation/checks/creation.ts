@@ -1,0 +1,40 @@
+import { OWNERSHIP } from "../../../src/providers/labels.ts";
+
+/** A pool grows only when the cloud makes a server, so that is when it is held to its max and its count. */
+export function creation(referee) {
+  const { books, lives } = referee;
+  const creates = [];
+  const sentAway = new Set();
+
+  return {
+    send({ kind, input, at }) {
+      if (kind === "remove" || kind === "release")
+        for (const server of input) sentAway.add(server.id ?? server);
+      if (kind !== "create") return;
+      const pool = input.labels[OWNERSHIP.pool];
+      const { max = 0, desired = 0 } = books.termsOf(pool, at) ?? {};
+      creates.push({ pool, at, max, desired });
+    },
+    created({ id }, call) {
+      const { pool } = lives.get(id);
+      // Calls overtake each other, so the limit is the highest under which one was sent since this one.
+      const since = creates.filter((other) => other.pool === pool && other.at >= call.at);
+      const highest = (limit) => Math.max(...since.map((other) => other[limit]));
+      const servers = referee.serversOf(pool);
+      if (servers.length > highest("max"))
+        referee.breach(1, "max", `${pool} has ${servers.length} servers, above max ${highest("max")}`);
+      const sound = servers.filter((server) => {
+        const life = lives.get(server.id);
+        return (
+          server.state !== "deleting" && life?.boot === "ok" && !life.wasStopped && !sentAway.has(server.id)
+        );
+      });
+      if (sound.length > highest("desired"))
+        referee.breach(
+          3,
+          "never twice",
+          `${pool} got ${sound.length} servers, and wanted ${highest("desired")}`,
+        );
+    },
+  };
+}

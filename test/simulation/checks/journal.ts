@@ -1,0 +1,22 @@
+/** At every instant, the database explains each server that is billed to us, so that no crash can leak one. */
+export function journal(referee) {
+  const { books, lives } = referee;
+  const departed = new Set();
+  let seenVersion = -1;
+
+  return {
+    step() {
+      const version = books.versions.servers + books.versions.intents + lives.size;
+      if (version === seenVersion) return;
+      seenVersion = version;
+      for (const [id, { pool, intent }] of lives) {
+        if (departed.has(id)) continue;
+        const record = books.server(pool, id);
+        if (record ? record.state !== "gone" : books.records("intents", pool).has(intent)) continue;
+        if (referee.serversOf(pool).some((server) => server.id === id && server.state !== "deleting"))
+          referee.breach(3, "on record", `${id} of ${pool} exists, with neither a record nor an intent`);
+        departed.add(id);
+      }
+    },
+  };
+}

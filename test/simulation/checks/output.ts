@@ -1,0 +1,34 @@
+import { ADMIN_TOKEN, SECRETS } from "../../support/rig.ts";
+import { STORAGE_FAULT } from "../weather.ts";
+
+const SECRET = new RegExp([...Object.values(SECRETS), ADMIN_TOKEN, "simulated-root-password"].join("|"));
+const INJECTED_ERRORS = [STORAGE_FAULT, "the process has died", "passes had stopped"];
+/** JSON turns Infinity and NaN into null, which only a count may be. */
+const LOST_VALUE = /(?<!"desired"):null/;
+
+/** Rows, logs and the API's answers hold no secret, no lost value, and no error but those that were injected. */
+export function output(referee) {
+  const { logs, host } = referee.rig;
+  const read = { rows: 0, logs: 0 };
+
+  function search(place, text) {
+    if (SECRET.test(text)) referee.breach(6, "no secret", `a secret got into ${place}: ${text}`);
+  }
+
+  return {
+    command: ({ answer }) => search("an answer", JSON.stringify(answer.body)),
+    step() {
+      while (read.rows < host.written.length) {
+        const row = host.written[read.rows++];
+        search("the database", row);
+        if (LOST_VALUE.test(row)) referee.breach(6, "storable values", `JSON lost a value: ${row}`);
+      }
+      while (read.logs < logs.length) {
+        const entry = logs[read.logs++];
+        search("the log", JSON.stringify(entry));
+        if (entry.level === "error" && !INJECTED_ERRORS.includes(entry.message))
+          referee.breach(4, "no fault of our own", entry.message);
+      }
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { OWNERSHIP } from "../../../src/providers/labels.ts";
+import { listedIn } from "../listings.ts";
+
+/** Nothing changes in a pool where people, or another installation's servers, forbid it. */
+export function permission(referee) {
+  const { books, lives, listings } = referee;
+  const releasing = new Set();
+
+  function followReleases() {
+    for (const pool of releasing) if (!books.pools().get(pool)?.dropped) releasing.delete(pool);
+    for (const [pool, { dropped }] of books.pools()) if (dropped?.servers === "release") releasing.add(pool);
+  }
+
+  function judge({ kind, provider, at }, pool) {
+    const refuse = (check, why) =>
+      referee.breach(kind === "create" ? 1 : 2, check, `a ${kind} in ${pool}, ${why}`);
+    const terms = books.termsOf(pool, at);
+    if (!terms) return refuse("known pool", "which is unknown");
+    if (terms.frozenBy) refuse("frozen pool", `despite its ${terms.frozenBy}`);
+    if (kind === "create" && terms.dropped) refuse("known pool", "which is dropped");
+    if (kind === "remove" && terms.deleteLock) refuse("delete lock", "despite its delete_lock");
+    if (kind === "remove" && releasing.has(pool))
+      refuse("release stays", "whose servers were to be released");
+    if (kind === "release" && terms.dropped !== "release") refuse("release asked", "which nobody asked for");
+    const listing = listings.latest(provider, pool);
+    const isForeign = ({ labels, status }) =>
+      labels[OWNERSHIP.owner] !== books.owner() && status !== "deleting";
+    if (listing?.isStored && listedIn(listing, pool).some(isForeign))
+      refuse("other owner", "where the last listing showed a server of another owner");
+  }
+
+  return {
+    send(call) {
+      followReleases();
+      if (call.kind === "create") judge(call, call.input.labels[OWNERSHIP.pool]);
+      if (call.kind !== "remove" && call.kind !== "release") return;
+      const ids = call.input.map((server) => server.id ?? server);
+      const stranger = ids.find((id) => !lives.has(id));
+      if (stranger) referee.breach(2, "our server", `a ${call.kind} of ${stranger}, which we never made`);
+      else judge(call, lives.get(ids[0]).pool);
+    },
+    stored(_call, _outcome, listing) {
+      if (listing) listing.isStored = true;
+    },
+    step: followReleases,
+  };
+}

@@ -1,0 +1,61 @@
+import { OWNERSHIP } from "../../../src/providers/labels.ts";
+import { MINUTE } from "../../../src/time/units.ts";
+import { spentBy } from "./rates.ts";
+
+/** The longest back-off is 15 minutes, and so is the wait before a protected server is tried again. */
+const SETTLES_WITHIN_MINUTES = 25;
+const SILENT_MINUTES = 3;
+/** At rest, a minute has the watchdog's listing of each cloud, of up to four pages, and maybe one that is overdue. */
+const AT_REST_PER_MINUTE = { calls: 10, "wake-ups": 6, rows: 10 };
+
+/** Once faults have stopped, every pool reaches its count, and the controller falls silent. */
+export async function requireSettling(referee, people) {
+  const { rig } = referee;
+  const gaps = async () => gapsOf(referee, await people.look());
+  for (let minute = 0; minute < SETTLES_WITHIN_MINUTES && (await gaps()).length > 0; minute++)
+    await rig.wait(MINUTE);
+
+  const changes = rig.network.changes().length;
+  const before = spentBy(rig);
+  await rig.wait(SILENT_MINUTES * MINUTE);
+  for (const gap of await gaps()) referee.breach(...gap);
+  for (const { kind } of rig.network.changes().slice(changes))
+    referee.breach(4, "silence", `a ${kind} after it had settled`);
+  for (const [name, total] of Object.entries(spentBy(rig))) {
+    const used = total - before[name];
+    if (used > AT_REST_PER_MINUTE[name] * SILENT_MINUTES)
+      referee.breach(5, `${name} at rest`, `${used} ${name} in ${SILENT_MINUTES} minutes at rest`);
+  }
+}
+
+/** How the cloud differs from what is wanted, and from what the controller reports. */
+function gapsOf(referee, { pools }) {
+  const { books, rig } = referee;
+  const gaps = pools.flatMap((status) => {
+    const servers = referee.serversOf(status.pool);
+    const terms = books.termsOf(status.pool, referee.now());
+    const gap = gapOf(servers, status, terms);
+    const sizes = () => `wants ${terms.desired} of ${terms.max}, has ${servers.map(({ state }) => state)}`;
+    return gap ? [[4, "settles", `${status.pool} ${gap}: ${sizes()}`]] : [];
+  });
+  const isStray = ({ labels }) =>
+    labels[OWNERSHIP.owner] === books.owner() && !pools.some(({ pool }) => pool === labels[OWNERSHIP.pool]);
+  const strays = rig.cloud.servers().filter(isStray);
+  return [...gaps, ...strays.map(({ id }) => [3, "never leaked", `${id} belongs to no pool`])];
+}
+
+function gapOf(servers, status, { desired, max, frozenBy, deleteLock, replaceUnhealthy, dropped }) {
+  const ids = (list) => String(list.map(({ id }) => id).sort());
+  const reported = (state) => status.servers.filter((server) => server.state === state).length;
+  if (ids(servers) !== ids(status.servers)) return "reports other servers";
+  if (status.unconfirmed + reported("booting") + reported("removing") > 0) return "is still moving";
+  if (frozenBy) return undefined;
+  if (deleteLock && dropped !== "release")
+    return status.ready >= desired || servers.length >= max ? undefined : "is short";
+  if (dropped) return "is not forgotten";
+  const running = servers.filter(({ state }) => state === "running").length;
+  const kept = replaceUnhealthy || desired === 0 ? 0 : reported("unhealthy");
+  const isExact = running === Math.min(desired, max - kept) && servers.length === running + kept;
+  const isSteady = isExact && status.ready === running && status.state !== "scaling";
+  return isSteady ? undefined : `is off its count (${status.state})`;
+}

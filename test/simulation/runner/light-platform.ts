@@ -1,0 +1,97 @@
+// Node's Request and Response pass each body through a stream, and its digest through a thread pool. That is much
+// of a run, and none of it is the product. These hold the same text in a field. A test checks that a seed
+// tells the same story with them and without.
+import { createHash } from "node:crypto";
+
+class LightHeaders {
+  #values = new Map();
+
+  constructor(given = []) {
+    for (const [name, value] of given[Symbol.iterator] ? given : Object.entries(given))
+      this.append(name, value);
+  }
+
+  get(name) {
+    return this.#values.get(name.toLowerCase()) ?? null;
+  }
+
+  has(name) {
+    return this.#values.has(name.toLowerCase());
+  }
+
+  set(name, value) {
+    this.#values.set(name.toLowerCase(), String(value));
+  }
+
+  append(name, value) {
+    this.set(name, this.has(name) ? `${this.get(name)}, ${value}` : value);
+  }
+
+  delete(name) {
+    this.#values.delete(name.toLowerCase());
+  }
+
+  entries() {
+    return this.#values.entries();
+  }
+
+  [Symbol.iterator]() {
+    return this.entries();
+  }
+}
+
+class Message {
+  constructor(content, headers) {
+    this.content = content ?? null;
+    this.headers = new LightHeaders(headers);
+  }
+
+  /** Bytes in place of a stream: the AWS SDK takes either. */
+  get body() {
+    return this.content === null ? null : Buffer.from(this.content);
+  }
+
+  async text() {
+    return typeof this.content === "string" ? this.content : (this.body?.toString() ?? "");
+  }
+
+  async json() {
+    return JSON.parse(await this.text());
+  }
+
+  async arrayBuffer() {
+    const { buffer, byteOffset, length } = this.body ?? Buffer.alloc(0);
+    return buffer.slice(byteOffset, byteOffset + length);
+  }
+}
+
+class LightRequest extends Message {
+  constructor(target, options = {}) {
+    const model = target instanceof LightRequest ? target : { url: String(target), method: "GET" };
+    super(options.body ?? model.content, options.headers ?? model.headers);
+    this.url = model.url;
+    this.method = options.method ?? model.method;
+    this.signal = options.signal ?? model.signal;
+  }
+}
+
+class LightResponse extends Message {
+  constructor(content, { status = 200, headers = [] } = {}) {
+    super(content, headers);
+    this.status = status;
+    this.statusText = "";
+    this.ok = status >= 200 && status < 300;
+  }
+
+  static json(value, options) {
+    return new LightResponse(JSON.stringify(value), options);
+  }
+}
+
+Object.assign(globalThis, { Headers: LightHeaders, Request: LightRequest, Response: LightResponse });
+crypto.subtle.digest = async (algorithm, bytes) =>
+  new Uint8Array(
+    createHash(algorithm.name ?? algorithm)
+      .update(new Uint8Array(bytes))
+      .digest(),
+  ).buffer;

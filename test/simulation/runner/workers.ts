@@ -1,0 +1,28 @@
+import { Worker } from "node:worker_threads";
+
+/** Nearly all that a seed allocates dies with it, so a large young generation saves most collections. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 192 };
+
+/** Runs seeds on worker threads, until there are no more or `onResult` answers "stop". */
+export async function runSeeds(bundle, { first, seeds, workers, tellStory = false }, onResult) {
+  let next = first;
+  let end = first + seeds;
+  const work = async () => {
+    const worker = new Worker(bundle, { resourceLimits: RESOURCE_LIMITS });
+    await new Promise((resolve, reject) => {
+      let seed = first;
+      const feed = () => {
+        seed = next++;
+        if (seed < end) worker.postMessage({ seed, tellStory });
+        else resolve();
+      };
+      worker.on("error", (cause) => reject(new Error(`seed ${seed} killed its worker`, { cause })));
+      worker.on("message", (result) => {
+        if (onResult(result) === "stop") end = next;
+        feed();
+      });
+      feed();
+    }).finally(() => worker.terminate());
+  };
+  await Promise.all(Array.from({ length: Math.min(workers, seeds) }, work));
+}

@@ -1,0 +1,114 @@
+// Each safeguard, and the edits that take it out: [file, text, replacement]. They are made only in a bundle of the
+// simulation, and each text must be in its file exactly once.
+const inFile = (file) => (text, replacement) => [`src/${file}.ts`, text, replacement];
+const account = inFile("fleet/account");
+const creation = inFile("fleet/pass/creation");
+const dispatcher = inFile("fleet/pass/dispatcher");
+const inventory = inFile("fleet/pass/inventory");
+const life = inFile("fleet/pass/life");
+const listing = inFile("fleet/pass/listing");
+const passes = inFile("fleet/pass/passes");
+const plan = inFile("policy/plan");
+const pool = inFile("fleet/pool");
+const removal = inFile("fleet/pass/removal");
+const survey = inFile("fleet/survey");
+const command = (name) => inFile(`fleet/commands/${name}`);
+
+export const SAFEGUARDS = {
+  "Unconfirmed servers count": [survey("unconfirmed = pool.unconfirmed()", "unconfirmed = 0")],
+  "Creating needs room under max": [plan("Math.min(missing, room)", "missing")],
+  "Leaving servers count against max": [
+    plan("max - servers.length", 'max - servers.filter(({ state }) => state !== "removing").length'),
+  ],
+  "A create is repeated only while it is wanted": [creation(" && isStillWanted(turn)", "")],
+  "A pause stops changes": [pool("!this.isPaused(now)", "true")],
+  "`lock` stops changes": [pool("!lock", "true")],
+  "`delete_lock` stops deletes": [removal("pool.config.deleteLock", "false")],
+  "Another owner's server stops the pool": [pool("this.record.foreign === 0", "true")],
+  "Only servers with our owner label are ours": [
+    inventory("server.labels[OWNERSHIP.owner] === pool.fleet.owner", "true"),
+    inventory("server.labels[OWNERSHIP.owner] !== pool.fleet.owner", "false"),
+  ],
+  "A server that loses our labels is let go": [inventory("seen && hasLabels(seen, pool.labels)", "seen")],
+  "A listing is at most 30 s old": [removal("FRESH_MS = 30 * SECOND", "FRESH_MS = 300 * SECOND")],
+  "A listing begins after the fall": [
+    removal("!isComplete(pool, view) || view.tick < pool.fellAtTick", "!isComplete(pool, view)"),
+  ],
+  "A listing is complete": [removal("return !shifted && [...holes]", "return true || [...holes]")],
+  "Only a listed server is removed": [removal("view.servers.has(record.id)).remove", "true).remove")],
+  "Protected servers stay": [survey("server.protected || now <", "now <")],
+  "Only the excess is removed": [plan("capacity.length - target.keep)", "present.length - target.keep)")],
+  "Deletes in flight count as done": [survey('call === "remove" || call === "release"', "false")],
+  "A doubtful delete stays on its server": [
+    plan("Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts)", "0"),
+  ],
+  "Stopped servers are kept": [plan("Math.max(0, shrinkage,", "Math.max(unhealthy.length, shrinkage,")],
+  "A server that has run never counts as a failed boot": [
+    life('server.hasRun || state === "unhealthy"', "false"),
+  ],
+  "A short gap deletes no stopped server": [
+    plan(
+      "target.owed - (target.keep - target.desired), size - target.keep",
+      "target.owed, size - target.desired",
+    ),
+  ],
+  "A rise that added nothing shrinks nothing": [
+    inFile("fleet/owed")("Math.min(0, working.length - desired)", "0"),
+  ],
+  "The substitute goes when its original returns": [plan("target.owed > 0 ?", "true ?")],
+  "A release never becomes a delete": [
+    command("changes")('record.dropped?.servers === "release" ? "release"', 'false ? "release"'),
+  ],
+  "An intent is stored before its call": [creation("before: () => put(pool, intent),", "")],
+  "A retry has the same key": [
+    creation(
+      "provider.create(intent.launch)",
+      "provider.create({ ...intent.launch, key: intent.launch.key + intent.sendsLeft, name: intent.launch.name + intent.sendsLeft })",
+    ),
+  ],
+  "An absence is believed only after the visibility delay": [
+    creation("pool.hasReached(account.visibleAt(intent.sentAt), now)", "true"),
+  ],
+  "A refused retry does not end the intent": [creation("else if (isFirstSend)", "else if (true)")],
+  "A server missing from a listing is asked about": [
+    inventory("pool.missing.add(server.id);", 'moveTo(pool, server, "gone", now);'),
+  ],
+  "Memory rolls back with a failed transaction": [inFile("fleet/store/store")("this.#undo.reverse()", "[]")],
+  "A pass arms a recovery alarm": [passes("setAlarm(clock.now() + RECOVERY_MS);", "")],
+  "The watchdog wakes a fleet whose alarm was lost": [
+    inFile("fleet/watchdog")("(await fleets.names()).map(visit)", "[]"),
+  ],
+  "Failed boots are cleared away": [plan("...choose(failed, failed.length),", "")],
+  "A failed create backs off": [creation("!pool.hasReached(createBackoff?.until, now)", "false")],
+  "A failed listing backs off": [listing("account.record.listBackoff?.until ?? 0", "0")],
+  "A 429 holds back the account": [account("this.record.throttle?.until ?? 0", "0")],
+  "Calls time out": [account("abort.abort(timeout)", "{}")],
+  "A pass has a cap on calls": [passes("limits.callsPerPass", "1e9")],
+  "Connections are limited": [dispatcher("this.inFlight >= connections", "false")],
+  "The last connection is kept for an idle account": [
+    dispatcher("usable.length > 1 ? 1 : 0", "false ? 1 : 0"),
+  ],
+  "Rows are written only on change": [
+    inFile("fleet/store/table")("record === JSON.stringify(this.in(scope).get(key))", "false"),
+  ],
+  "Secrets are cut from a cloud's messages": [account('text.replaceAll(secret, "[secret]")', "text")],
+  "Hetzner's root password is dropped": [
+    inFile("providers/hetzner/client")(
+      'return { kind: "ok", value: answer.data }',
+      'return { kind: "ok", value: body.root_password ? [{ ...answer.data[0], address: body.root_password }] : answer.data }',
+    ),
+  ],
+  "A request is stored before the answer": [
+    command("requests")(
+      "putRequest(pool, record);",
+      "pool.fleet.ports.clock.after(1, () => putRequest(pool, record));",
+    ),
+  ],
+  "A pause outlasts an apply": [
+    command("apply")("dropped: undefined,", "dropped: undefined, pause: undefined,"),
+  ],
+  "An answer to a proposal is stored": [command("proposals")("pool.update(proposal.answer(approved));", "")],
+  "A revision is stored": [
+    command("apply")("if (!isSame) store.addRevision", "if (!current) store.addRevision"),
+  ],
+};

@@ -1,0 +1,46 @@
+/** Every kind of fault. Each is counted when it takes effect, and not when it is planned. */
+export const FAULTS = [
+  "lost request",
+  "lost reply",
+  "timeout",
+  "call that lands after its timeout",
+  "cloud that answers nothing",
+  "5xx",
+  "429",
+  "denied",
+  "sold out",
+  "quota",
+  "secret echoed in an error",
+  "list lag",
+  "pages that shift",
+  "failed boot",
+  "server deleted from outside",
+  "server stopped from outside",
+  "server started from outside",
+  "server protected from outside",
+  "labels removed from outside",
+  "server of another installation",
+  "lost alarm",
+  "repeated alarm",
+  "hibernation",
+  "failed write",
+  "crash at a write",
+  "crash during a call",
+  "crash at another time",
+];
+
+/** Counts of what happened, as plain data that can cross between threads. */
+export function newTally() {
+  const faults = Object.fromEntries(FAULTS.map((name) => [name, 0]));
+  return { seeds: 0, simulatedMs: 0, steps: 0, calls: {}, commands: {}, faults };
+}
+
+export function count(counts, name) {
+  counts[name] = (counts[name] ?? 0) + 1;
+}
+
+export function addTo(total, part) {
+  for (const [name, value] of Object.entries(part))
+    total[name] = typeof value === "number" ? (total[name] ?? 0) + value : addTo(total[name], value);
+  return total;
+}
