@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { type Finding, formatFinding } from "../config/finding.ts";
 import type { Includes } from "../config/includes.ts";
+import { LIMITS } from "../config/limits.ts";
 import type { Pool } from "../config/model.ts";
 import { type FleetFile, parseFleet } from "../config/read-fleet.ts";
 import { readSource } from "../config/source.ts";
@@ -10,14 +10,14 @@ import { Fault } from "../text/fault.ts";
 import { plural, quote, suggest } from "../text/words.ts";
 import { BadInput } from "./failure.ts";
 import { datesInIcs } from "./ics.ts";
-import { read } from "./read.ts";
+import { read, readInput } from "./read.ts";
 import { paint } from "./terminal/paint.ts";
 
 const EXTENSIONS = [".yaml", ".yml", ".json"];
 
 /** Reads and checks a fleet file, with the files that it names. `-` is standard input. */
 export async function loadFleet(path: string): Promise<FleetFile> {
-  const bytes = path === "-" ? await buffer(process.stdin) : read(path);
+  const bytes = path === "-" ? await readInput(LIMITS.fileBytes) : read(path, LIMITS.fileBytes);
   if (bytes instanceof Fault) throw new BadInput(bytes.cause);
   const name = path === "-" ? "stdin" : path;
   const result = parseFleet(name, bytes, { now: Date.now(), includes: includesBeside(path) });
@@ -55,7 +55,7 @@ function includesBeside(fleetPath: string): Includes {
       serverFilesAt(locate(path))
         ?.filter((file) => !seen.has(resolve(file)) && seen.add(resolve(file)))
         .map((file) => {
-          const bytes = read(file);
+          const bytes = read(file, LIMITS.fileBytes);
           return bytes instanceof Fault
             ? [{ file, line: 1, path: "", cause: bytes.cause }]
             : readSource(file, bytes);

@@ -1,14 +1,40 @@
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { Fault } from "../text/fault.ts";
 import { messageOf } from "../text/words.ts";
 
-export function read(path: string): Uint8Array | Fault {
+/** Reads at most one byte more than `limit`, which is enough to tell that a file is over it. */
+export function read(path: string, limit = Number.POSITIVE_INFINITY): Uint8Array | Fault {
   try {
-    return readFileSync(path);
+    return Number.isFinite(limit) ? readStart(path, limit + 1) : readFileSync(path);
   } catch (error) {
     const cause =
       getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
     return new Fault(`cannot read ${path}: ${cause}`);
   }
+}
+
+function readStart(path: string, most: number): Uint8Array {
+  const bytes = Buffer.allocUnsafe(most);
+  const file = openSync(path, "r");
+  try {
+    let length = 0;
+    for (let got = 1; got > 0 && length < most; length += got)
+      got = readSync(file, bytes, length, most - length, null);
+    return bytes.subarray(0, length);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Like `read`, for standard input. */
+export async function readInput(limit: number): Promise<Uint8Array> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length > limit) break;
+  }
+  return Buffer.concat(chunks);
 }

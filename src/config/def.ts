@@ -1,4 +1,5 @@
 import { Fault } from "../text/fault.ts";
+import { tooLong } from "../text/too-long.ts";
 import { quote, tidy } from "../text/words.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -13,6 +14,8 @@ const SIGNAL = /^[a-z_][\w.-]* ?[/@] ?[\d.]+%?$/i;
 const LARGEST_PERCENT = 10_000;
 
 export function parseDef(written: string): Def | Fault {
+  const overlong = tooLong(written);
+  if (overlong) return overlong;
   const text = tidy(written);
   const [, sign, count] = /^([+-]?) ?(\d+)(?:\.0+)?$/.exec(text) ?? [];
   if (count !== undefined) {

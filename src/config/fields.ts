@@ -59,9 +59,15 @@ export function oneOrMany<Type extends z.ZodType>(type: Type) {
   return z.preprocess((input) => (Array.isArray(input) ? input : [input]), z.array(type));
 }
 
+const LONGEST_PARSED = 2_000;
+
 /** Text read by one of our parsers. */
 export function parsedBy<Value>(parse: (written: string) => Value | Fault) {
-  return text.transform((written, context) => orIssue(parse(written), context));
+  // The text is not repeated, because it may be a secret in the wrong place.
+  const overlong = new Fault(`is over ${LONGEST_PARSED} characters`);
+  return text.transform((written, context) =>
+    orIssue(written.length > LONGEST_PARSED ? overlong : parse(written), context),
+  );
 }
 
 export function orIssue<Value>(value: Value | Fault, context: z.RefinementCtx): Value {

@@ -1,4 +1,5 @@
 import { Fault } from "../text/fault.ts";
+import { tooLong } from "../text/too-long.ts";
 import { quote, suggest } from "../text/words.ts";
 
 /** Which image to boot. Of several that match, the newest. */
@@ -13,6 +14,7 @@ export interface ImageQuery {
 
 export const DEFAULT_IMAGE_QUERY = "name: debian-12 | arch: x86_64";
 
+const LONGEST_QUERY = 1_000;
 const FIELDS = ["name", "arch", "owner", "label"];
 const ARCHITECTURES = new Map<string, ImageQuery["arch"]>([
   ["x86_64", "x86_64"],
@@ -25,6 +27,8 @@ const ARCHITECTURES = new Map<string, ImageQuery["arch"]>([
 
 /** Reads `storage_os_find`: `name: debian-12 | arch: x86_64`. */
 export function parseImageQuery(written: string): ImageQuery | Fault {
+  const overlong = tooLong(written, LONGEST_QUERY);
+  if (overlong) return overlong;
   const fields = new Map<string, string>();
   for (const part of written.split(/\\?\|/).filter((item) => item.trim())) {
     const [, field = "", value] = /^(\w+) *[:=] *(\S.*)$/.exec(part.trim()) ?? [];

@@ -31,7 +31,7 @@ export function includedServers(
     }
     return (files ?? []).flatMap((file) => {
       if (!Array.isArray(file)) return serversIn(new Place(file, findings));
-      for (const error of file) findings.errors.set(`${error.file}:${error.line} ${error.cause}`, error);
+      for (const error of file) findings.addError(error, `${error.file}:${error.line} ${error.cause}`);
       return [];
     });
   });

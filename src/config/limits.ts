@@ -2,17 +2,34 @@
 export const LIMITS = {
   /** A revision is one SQLite row, and a row holds 2 MB. */
   fileBytes: 1_900_000,
+  lines: 200_000,
   nesting: 32,
-  /** Counted with every alias expanded. */
-  values: 500_000,
+  /** Counted with every alias expanded. Text counts once more for every 16 characters. */
+  values: 250_000,
+  /** Words, punctuation, comments, runs of spaces and line ends. */
+  tokens: 1_000_000,
+  /** Those in one list or map and the ones around it, leaving out the lists and maps inside. */
+  openTokens: 100_000,
+  tokenLength: 100_000,
+  keyLength: 255,
+  listEntries: 2_000,
+  mapKeys: 200,
   pools: 2_000,
   rulesPerPool: 256,
   /** Those in `defaults` count once for each pool that inherits them. */
   rules: 40_000,
   serversPerPool: 5_000,
+  calendars: 2_000,
   calendarEntries: 2_000,
+  calendarsPerRule: 10,
+  /** Different ones; a cron that many rules share counts once. */
+  crons: 4_000,
+  /** For looking ahead in a fleet's windows, as `time/effort.ts` counts them. */
+  steps: 10_000_000,
   /** EC2 takes 50 tags, and five are ours. */
   labels: 45,
-  /** More than these are counted and not listed. */
+  /** Reading stops at the next one. */
   errors: 2_000,
+  /** Further ones are left out. */
+  notes: 40_000,
 } as const;

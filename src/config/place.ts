@@ -1,14 +1,31 @@
 import type * as z from "zod";
-import { nearest } from "../text/words.ts";
+import { compactCopy, nearest } from "../text/words.ts";
 import { exampleOf } from "./examples.ts";
 import type { Finding } from "./finding.ts";
+import { LIMITS } from "./limits.ts";
 import type { Source } from "./source.ts";
 
-/** What reading one fleet has turned up. A rule in `defaults` is read for each pool, but reported once. */
+/** Ends the reading of a fleet at a limit. The findings say which. */
+export class Stopped extends Error {}
+
+/** What reading one fleet has turned up. A rule in `defaults` is read for several pools, but reported once. */
 export class Findings {
   readonly errors = new Map<string, Finding>();
   readonly notes = new Map<string, Finding>();
+
+  addError(finding: Finding, key = keyOf(finding)): void {
+    this.errors.set(key, finding);
+    if (this.errors.size > LIMITS.errors) throw new Stopped();
+  }
+
+  addNote(finding: Finding): void {
+    if (this.notes.size < LIMITS.notes) this.notes.set(keyOf(finding), finding);
+  }
 }
+
+const keyOf = ({ file, path, cause }: Finding) => `${file} ${path} ${cause}`;
+
+const LONGEST_CAUSE = 1_000;
 
 type Key = string | number;
 
@@ -50,11 +67,17 @@ export class Place {
   }
 
   error(cause: string, example = exampleOf(this.#lastName())): void {
-    this.#report(this.#findings.errors, cause, example);
+    this.#findings.addError(this.#finding(cause, example));
+  }
+
+  /** An error after which reading on would cost too much. */
+  stop(cause: string, example?: string): never {
+    this.error(cause, example);
+    throw new Stopped();
   }
 
   note(cause: string): void {
-    this.#report(this.#findings.notes, cause, undefined);
+    this.#findings.addNote(this.#finding(cause, undefined));
   }
 
   /** The parsed value, or undefined with every issue reported. */
@@ -88,9 +111,10 @@ export class Place {
     return isInside ? this.get(key) : this;
   }
 
-  #report(into: Map<string, Finding>, cause: string, example: string | undefined): void {
-    const finding = { file: this.#source.file, line: this.#line(), path: this.#path(), cause, example };
-    into.set(`${finding.file} ${finding.path} ${cause}`, finding);
+  #finding(whole: string, example: string | undefined): Finding {
+    // A cause can list names from the file, and be repeated for every pool.
+    const cause = whole.length > LONGEST_CAUSE ? compactCopy(`${whole.slice(0, LONGEST_CAUSE)}…`) : whole;
+    return { file: this.#source.file, line: this.#line(), path: this.#path(), cause, example };
   }
 
   #line(): number {

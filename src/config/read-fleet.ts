@@ -1,13 +1,15 @@
 import * as z from "zod";
-import { plural, quote } from "../text/words.ts";
-import type { DayRange } from "../time/calendar.ts";
+import { quote } from "../text/words.ts";
+import { type DayRange, inDateOrder } from "../time/calendar.ts";
 import { UTC } from "../time/zone.ts";
+import { checkEntries, checkPools } from "./check-size.ts";
 import { mapOf } from "./fields.ts";
 import type { Finding } from "./finding.ts";
 import { type Includes, includedDates, includedServers, isExtension } from "./includes.ts";
 import { LIMITS } from "./limits.ts";
+import { Lookahead } from "./lookahead.ts";
 import type { FleetConfig, Pool } from "./model.ts";
-import { Findings, isMap, Place } from "./place.ts";
+import { Findings, isMap, Place, Stopped } from "./place.ts";
 import { ProviderConfig } from "./provider.ts";
 import { locksOf, type PoolContext, readDefaults, readPool } from "./read-pool.ts";
 import { checkInheritedScale } from "./read-scale.ts";
@@ -48,30 +50,37 @@ export function parseFleet(file: string, bytes: Uint8Array, options: ReadOptions
 function refusal(errors: Finding[]): ReadResult {
   const unlisted = errors[LIMITS.errors];
   if (!unlisted) return { ok: false, errors };
-  const cause = `${plural(errors.length - LIMITS.errors, "more error")} from here on`;
+  const cause = `over the limit of ${LIMITS.errors} errors; the rest of the file was not checked`;
   const rest = { file: unlisted.file, line: unlisted.line, path: "", cause };
   return { ok: false, errors: [...errors.slice(0, LIMITS.errors), rest] };
 }
 
-export function readFleet(source: Source, { now, includes }: ReadOptions): ReadResult {
+export function readFleet(source: Source, options: ReadOptions): ReadResult {
   const findings = new Findings();
+  try {
+    return readInto(findings, source, options);
+  } catch (error) {
+    if (!(error instanceof Stopped)) throw error;
+    return refusal(inOrder(findings.errors, source));
+  }
+}
+
+function readInto(findings: Findings, source: Source, { now, includes }: ReadOptions): ReadResult {
   if (isMap(source.value))
     for (const key of Object.keys(source.value).filter(isExtension)) delete source.value[key];
   const root = new Place(source, findings);
+  checkEntries(root);
   const settings = root.salvage(TopKeys);
   if (!isMap(root.value)) return refusal(inOrder(findings.errors, source));
   noteUnused(root, UNUSED_IN_SETTINGS);
   noteUnused(root.get("runset"), UNUSED_IN_RUNSET);
 
   const { calendars, writtenCalendars } = readCalendars(root.get("calendars"), includes);
-  const defaults = readDefaults(root.get("defaults"));
-  checkInheritedScale(root.get("defaults").get("scale"), { calendars, zone: defaults.data.time_zone ?? UTC });
   const servers = [
     ...root.get("servers").items(),
     ...includedServers(root.get("servers_paths"), settings.servers_paths ?? [], findings, includes),
   ];
-  const providers = readProviders(root.get("providers"));
-  const pools = readPools(servers, { providers, calendars, defaults, now });
+  checkPools(servers, root.get("defaults").get("scale"));
 
   const document = JSON.stringify({
     ...root.value,
@@ -81,8 +90,15 @@ export function readFleet(source: Source, { now, includes }: ReadOptions): ReadR
   });
   if (new TextEncoder().encode(document).length > LIMITS.fileBytes) {
     const cause = `with aliases and included files written out, the fleet is over ${LIMITS.fileBytes} bytes`;
-    root.error(cause, "defaults: { plan: cx23, scale: { default: { def: 2, mode: auto } } }");
+    root.stop(cause, "defaults: { plan: cx23, scale: { default: { def: 2, mode: auto } } }");
   }
+
+  const defaults = readDefaults(root.get("defaults"));
+  const lookahead = now === undefined ? undefined : new Lookahead(now);
+  const shared = { calendars, lookahead, inheritedRules: new Map() };
+  checkInheritedScale(root.get("defaults").get("scale"), { ...shared, zone: defaults.data.time_zone ?? UTC });
+  const providers = readProviders(root.get("providers"));
+  const pools = readPools(servers, { ...shared, providers, defaults });
 
   const { main_name: name, main_title: title, runset } = settings;
   if (findings.errors.size > 0 || !name) return refusal(inOrder(findings.errors, source));
@@ -123,22 +139,15 @@ function readCalendars(place: Place, includes: Includes | undefined) {
     const calendar = place.get(name);
     const dates = includedDates(calendar, includes);
     written.set(name, dates ?? calendar.value);
-    calendars.set(name, calendar.parse(dates ? z.preprocess(() => dates, Calendar) : Calendar) ?? []);
+    const ranges = calendar.parse(dates ? z.preprocess(() => dates, Calendar) : Calendar);
+    calendars.set(name, inDateOrder(ranges ?? []));
   }
   return { calendars, writtenCalendars: Object.fromEntries(written) };
 }
 
 function readPools(servers: Place[], context: PoolContext): Map<string, Pool> {
   const pools = new Map<string, Pool>();
-  const overLimit = servers[LIMITS.pools];
-  if (overLimit) {
-    overLimit.error(
-      `${servers.length} pools are over the limit of ${LIMITS.pools} to a fleet; split it in two`,
-    );
-    return pools;
-  }
   const taken = new Set<string>();
-  let rules = 0;
   for (const place of servers) {
     const pool = isMap(place.value) ? readPool(place, context) : place.error("a pool must be a map of keys");
     if (!pool) continue;
@@ -146,11 +155,6 @@ function readPools(servers: Place[], context: PoolContext): Map<string, Pool> {
       place.get("hostname").error(`another pool is named ${quote(pool.name)}`);
     taken.add(pool.name.toLowerCase());
     pools.set(pool.name, pool);
-    rules += pool.rules.length + pool.disabledRules.length;
-    if (rules > LIMITS.rules) {
-      place.error(`with this pool the fleet is over the limit of ${LIMITS.rules} rules; split it in two`);
-      break;
-    }
   }
   return pools;
 }

@@ -4,12 +4,16 @@ import { instantOf } from "../time/edge.ts";
 import { HOUR, NEVER } from "../time/units.ts";
 import type { Zone } from "../time/zone.ts";
 import type { Def } from "./def.ts";
+import { LIMITS } from "./limits.ts";
 import type { Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
 import { readWindow } from "./read-window.ts";
 import { ScaleData, type Slot } from "./schemas.ts";
 
 export const DEFAULT_REQUEST_MS = HOUR;
+
+/** Each misspelt name is compared with every calendar. */
+const MOST_COMPARED = 200;
 
 export interface RuleContext {
   slot: Slot;
@@ -49,12 +53,13 @@ export function readRule(place: Place, context: RuleContext): (Rule & { disabled
   const isLeadIdle = mode === "ondemand" && lead !== undefined;
   if (isLeadIdle) place.get("lead").note("not used: an ondemand rule starts when it is requested");
   return {
-    ...timing,
+    window: timing.window,
+    rank: timing.rank,
     when,
     slot,
     name,
     label: name ? `${slot} "${name}"` : `${slot}${position ? ` #${position}` : ""}`,
-    key: [slot, name, def.text, mode, when, when && zone.name.toLowerCase()].join("|"),
+    key: `${[slot, name, def.text, mode].join("|")}|${when}|${when && zone.name.toLowerCase()}`,
     def,
     mode,
     zone,
@@ -69,19 +74,23 @@ function isWritten({ value }: Place): boolean {
   return value !== undefined && (typeof value !== "string" || value.trim() !== "");
 }
 
-function readExcept(rule: Place, names: string[], { calendars }: RuleContext): DayRange[] {
+/** Thousands of rules can name one long calendar, so calendars are shared and never joined. */
+function readExcept(rule: Place, names: string[], { calendars }: RuleContext): DayRange[][] {
   const place = rule.get("except");
+  if (names.length > LIMITS.calendarsPerRule || names.join("").length > LIMITS.keyLength) {
+    place.stop(`is over the limit of ${LIMITS.calendarsPerRule} calendars or ${LIMITS.keyLength} characters`);
+  }
   if (names.length > 0 && !isWritten(rule.get("from"))) {
     place.error("except skips occurrences by their start, so it needs a from", "from: Mon-Fri 08:00");
   }
-  const named = names.map((name) => {
+  return names.map((name) => {
     const calendar = calendars.get(name);
-    if (!calendar)
-      place.error(`no calendar ${quote(name)} under calendars${suggest(name, [...calendars.keys()])}`);
+    if (!calendar) {
+      const known = calendars.size > MOST_COMPARED ? [] : [...calendars.keys()];
+      place.error(`no calendar ${quote(name)} under calendars${suggest(name, known)}`);
+    }
     return calendar ?? [];
   });
-  // Thousands of rules can name one long calendar, so it is shared and not copied.
-  return (named.length === 1 && named[0]) || [...new Set(named)].flat();
 }
 
 function checkDef(place: Place, def: Def, slot: Slot): void {

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { quote } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
 import type { Zone } from "../time/zone.ts";
-import { checkStart } from "./check-start.ts";
 import { LIMITS } from "./limits.ts";
+import type { Lookahead } from "./lookahead.ts";
 import { isPermanent, type Pool, type Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
 import { readRule } from "./read-rule.ts";
@@ -14,43 +14,56 @@ export interface ScaleContext {
   zone: Zone;
   calendars: Map<string, DayRange[]>;
   /** Absent for a stored revision, which has to keep opening however much time has passed. */
-  now?: number;
+  lookahead?: Lookahead;
+  /** The rules of `defaults` by slot and zone, so that pools share them. */
+  inheritedRules: Map<string, ReadRule[]>;
 }
+
+type ReadRule = ReturnType<typeof readRule>;
 
 type Scale = Pick<Pool, "rules" | "disabledRules" | "leftAlone"> & { written: Record<string, unknown> };
 
 // Rules are read one by one, so that a mistake in one hides none in the next.
 const Slots = ScaleResource.extend(Object.fromEntries(SLOTS.map((slot) => [slot, z.unknown().optional()])));
 
+const slotOf = (own: Place, inherited: Place, slot: Slot) =>
+  (own.get(slot).exists ? own : inherited).get(slot);
+
+export function rulesOf(own: Place, inherited: Place): Place[] {
+  return SLOTS.flatMap((slot) => slotOf(own, inherited, slot).items());
+}
+
 /** Merges a pool's `scale` over that of `defaults`, slot by slot. */
 export function readScale(own: Place, inherited: Place, context: ScaleContext): Scale {
   if (own.exists) own.parse(Slots);
   noteUnused(own, UNUSED_IN_SCALE);
-  const placeOf = (slot: Slot) => (own.get(slot).exists ? own : inherited).get(slot);
+  const placeOf = (slot: Slot) => slotOf(own, inherited, slot);
   const scale: Scale = { rules: [], disabledRules: [], written: {} };
-  const count = SLOTS.reduce((sum, slot) => sum + placeOf(slot).items().length, 0);
+  const count = rulesOf(own, inherited).length;
   if (count > LIMITS.rulesPerPool) {
     own.error(`${count} rules are over the limit of ${LIMITS.rulesPerPool} to a pool`);
     return scale;
   }
 
   const names = new Set<string>();
-  const calendars = new Set<DayRange[]>();
+  const calendars = new Map<string, DayRange[]>();
   for (const slot of SLOTS) {
     scale.written[`scale.${slot}`] = placeOf(slot).value;
-    for (const [index, place] of placeOf(slot).items().entries()) {
-      const position = placeOf(slot).items().length > 1 ? index + 1 : undefined;
-      const rule = readRule(place, { ...context, slot, position });
+    const places = placeOf(slot).items();
+    const rules = own.get(slot).exists
+      ? readSlot(places, slot, context)
+      : readInherited(places, slot, context);
+    for (const [index, place] of places.entries()) {
+      const rule = rules[index];
       if (!rule) continue;
       for (const { value } of place.get("except").items()) {
         if (typeof value !== "string") continue;
         const days = context.calendars.get(value.trim()) ?? [];
         scale.written[`calendars.${value}`] = days;
-        calendars.add(days);
+        calendars.set(value, days);
       }
       checkName(place.get("name"), rule, names);
       (rule.disabled ? scale.disabledRules : scale.rules).push(rule);
-      if (context.now !== undefined && !rule.disabled) noteIfOver(place, rule, context.now);
     }
   }
 
@@ -62,10 +75,31 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
     scale.leftAlone = "it has no scale";
   } else if (isWhole && !scale.rules.some(({ slot }) => slot === "default")) {
     scale.leftAlone = "its default is disabled";
-  } else if (isWhole && context.now !== undefined) {
-    checkStart(placeOf("default"), scale.rules, [...calendars].flat(), context.now);
+  } else if (isWhole) {
+    context.lookahead?.checkStart(placeOf("default"), scale.rules, calendars);
   }
   return scale;
+}
+
+function readSlot(places: Place[], slot: Slot, { zone, calendars, lookahead }: ScaleContext): ReadRule[] {
+  return places.map((place, index) => {
+    const rule = readRule(place, {
+      zone,
+      calendars,
+      slot,
+      position: places.length > 1 ? index + 1 : undefined,
+    });
+    if (rule && !rule.disabled) lookahead?.noteIfOver(place, rule);
+    lookahead?.checkSteps(place);
+    return rule;
+  });
+}
+
+function readInherited(places: Place[], slot: Slot, context: ScaleContext): ReadRule[] {
+  const key = `${slot} ${context.zone.name}`;
+  const rules = context.inheritedRules.get(key) ?? readSlot(places, slot, context);
+  context.inheritedRules.set(key, rules);
+  return rules;
 }
 
 /** The `scale` of `defaults` needs no `default`, and is checked even where every pool overrides it. */
@@ -73,7 +107,10 @@ export function checkInheritedScale(scale: Place, context: ScaleContext): void {
   if (scale.exists) scale.parse(Slots);
   noteUnused(scale, UNUSED_IN_SCALE);
   for (const slot of SLOTS) {
-    for (const place of scale.get(slot).items()) readRule(place, { ...context, slot });
+    for (const place of scale.get(slot).items()) {
+      readRule(place, { ...context, slot });
+      context.lookahead?.checkSteps(place);
+    }
   }
 }
 
@@ -90,8 +127,4 @@ function noteCrossing(place: Place, rules: Rule[]): void {
     rules.filter((rule) => rule.slot === wanted && isPermanent(rule)).map(({ def }) => def.amount);
   const [min, max] = [Math.max(...limits("min")), Math.min(...limits("max"))];
   if (min > max) place.note(`min ${min} is above max ${max}, and max wins`);
-}
-
-function noteIfOver(place: Place, { window }: Rule, now: number): void {
-  if (!window.open(now) && !window.next(now)) place.note("this rule is over and will not be in force again");
 }

@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { quote } from "../text/words.ts";
 import { DEFAULT_IMAGE_QUERY } from "./image.ts";
+import { TOO_MANY_LABELS } from "./labels.ts";
 import { LIMITS } from "./limits.ts";
 import type { ServerSpec } from "./model.ts";
 import type { Place } from "./place.ts";
@@ -33,8 +34,7 @@ export function readSpec(pool: Merged, plan: string, provider: ProviderConfig): 
     }
   }
   const labels = data.labels ?? {};
-  if (Object.keys(labels).length > LIMITS.labels)
-    placeOf("labels").error(`a pool takes at most ${LIMITS.labels} labels`);
+  if (Object.keys(labels).length > LIMITS.labels) placeOf("labels").error(TOO_MANY_LABELS);
 
   // Generators print the default query on every server, and its architecture must not defeat an Arm plan.
   const isDefaultQuery = (placeOf("storage_os_find").value ?? DEFAULT_IMAGE_QUERY) === DEFAULT_IMAGE_QUERY;

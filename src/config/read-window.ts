@@ -3,7 +3,7 @@ import { type DayRange, rangeAround } from "../time/calendar.ts";
 import { formatDuration } from "../time/duration.ts";
 import { carriesTime, type DatedEdge, instantOf, type RecurringEdge, recurrenceOf } from "../time/edge.ts";
 import { DAY, HOUR, MINUTE, NEVER } from "../time/units.ts";
-import { recurringWindow, singleWindow } from "../time/window.ts";
+import { RecurringWindow, singleWindow } from "../time/window.ts";
 import type { Zone } from "../time/zone.ts";
 import { RANK, type Rule } from "./model.ts";
 import type { Place } from "./place.ts";
@@ -13,7 +13,7 @@ export interface WindowParts extends Pick<z.output<typeof ScaleData>, "from" | "
   /** The length of each occurrence, where `expire` gives one. */
   lengthMs?: number;
   expiresAt: number;
-  except: DayRange[];
+  except: DayRange[][];
   zone: Zone;
 }
 
@@ -71,9 +71,10 @@ function readRecurring(rule: Place, from: RecurringEdge, to: RecurringEdge | und
       'to: "24:00"',
     );
   }
+  const { zone, except, expiresAt } = parts;
   const ends = parts.lengthMs ?? recurrenceOf(to ?? from, "end");
   return {
-    window: recurringWindow({ ...parts, from: recurrenceOf(from, "start"), to: ends }),
+    window: new RecurringWindow({ from: recurrenceOf(from, "start"), to: ends, zone, except, expiresAt }),
     rank: RANK.recurring,
     when: inWords(parts),
   };

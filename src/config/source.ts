@@ -1,16 +1,11 @@
-import {
-  type Document,
-  isScalar,
-  LineCounter,
-  type ParseOptions,
-  parseAllDocuments,
-  type SchemaOptions,
-} from "yaml";
-import { messageOf } from "../text/words.ts";
+import { LineCounter } from "yaml";
 import { Expansion } from "./expansion.ts";
 import type { Finding } from "./finding.ts";
+import { jsonTree } from "./json-tree.ts";
 import { LIMITS } from "./limits.ts";
 import { explainSyntax } from "./syntax.ts";
+import { type Node, OverLimit } from "./tree.ts";
+import { YamlReader } from "./yaml-tree.ts";
 
 /**
  * A YAML or JSON file as plain data. Every scalar is the string that was typed, so `+2` keeps its sign
@@ -23,65 +18,41 @@ export interface Source {
   lineOf(parent: object, key: string | number): number | undefined;
 }
 
-const YAML_OPTIONS: ParseOptions & SchemaOptions = {
-  schema: "failsafe",
-  customTags: ["null"],
-  resolveKnownTags: false,
-  prettyErrors: false,
-  uniqueKeys: false,
-};
-
 export function readSource(file: string, bytes: Uint8Array): Source | Finding[] {
-  const refuse = (line: number, cause: string) => [{ file, line, path: "", cause }];
+  const refuse = (cause: string) => [{ file, line: 1, path: "", cause }];
   if (bytes.length > LIMITS.fileBytes)
-    return refuse(1, `the file is over the limit of ${LIMITS.fileBytes} bytes`);
+    return refuse(`the file is over the limit of ${LIMITS.fileBytes} bytes`);
   let text: string;
   try {
     text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
   } catch {
-    return refuse(1, "the file is not UTF-8 text; save it as UTF-8");
+    return refuse("the file is not UTF-8 text; save it as UTF-8");
   }
+  const lines = linesOf(text);
+  if (lines.lineStarts.length > LIMITS.lines)
+    return refuse(`the file is over the limit of ${LIMITS.lines} lines`);
 
-  const lines = new LineCounter();
+  const errors: Finding[] = [];
   const lineAt = (offset: number) => lines.linePos(offset).line;
-  let documents: Document.Parsed[];
-  try {
-    documents = parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines });
-  } catch (error) {
-    // The parser reports every fault as a value, except for running out of stack.
-    return refuse(lines.lineStarts.length, explainSyntax(messageOf(error), "").cause);
-  }
-
-  const syntaxErrors = new Map<number, Finding>();
-  for (const { pos, message } of documents.flatMap((document) => document.errors)) {
-    const line = lineAt(pos[0]);
-    if (syntaxErrors.has(line)) continue;
-    const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).slice(0, 1_000);
-    syntaxErrors.set(line, { file, line, path: "", ...explainSyntax(message, written) });
-  }
-  if (syntaxErrors.size > 0) return [...syntaxErrors.values()];
-
-  const [first, second] = documents.filter(({ contents }) => contents && !isNull(contents));
-  if (!first) return refuse(1, "the file is empty");
-  if (second) return refuse(lineAt(second.range[0]), "a second YAML document starts here; a file holds one");
-
-  const expansion = new Expansion();
-  const { value } = expansion.expand(first.contents, 0);
-  const errors = expansion.errors.map(({ offset, ...error }) => ({
-    file,
-    line: lineAt(offset),
-    path: "",
-    ...error,
-  }));
-  if (errors.length > 0) return errors;
-  return {
-    file,
-    value,
-    lineOf(parent, key) {
-      const offset = expansion.offsets.get(parent)?.get(key);
-      return offset === undefined ? undefined : lineAt(offset);
-    },
+  const report: Report = (offset, cause, example) => {
+    if (errors.length > LIMITS.errors) throw new OverLimit(offset, `${LIMITS.errors} errors`);
+    errors.push({ file, line: lineAt(offset), path: "", cause, example });
   };
+  const expansion = new Expansion(report);
+  try {
+    const tree = jsonTree(text) ?? yamlTree(text, lines, report);
+    if (errors.length > 0) return byLine(errors);
+    if (!tree) return refuse("the file is empty");
+    const { value } = expansion.expand(tree);
+    const lineOf = (parent: object, key: string | number) => {
+      const offset = expansion.offsetOf(parent, key);
+      return offset === undefined ? undefined : lineAt(offset);
+    };
+    return errors.length > 0 ? errors : { file, value, lineOf };
+  } catch (error) {
+    if (!(error instanceof OverLimit)) throw error;
+    return [...byLine(errors), { file, line: lineAt(error.offset), path: "", cause: error.message }];
+  }
 }
 
 /** Data that is already parsed, such as a stored revision. */
@@ -89,6 +60,34 @@ export function sourceOf(file: string, value: unknown): Source {
   return { file, value, lineOf: () => undefined };
 }
 
-function isNull(node: unknown): boolean {
-  return isScalar(node) && node.value === null;
+const byLine = (errors: Finding[]) => errors.sort((a, b) => a.line - b.line);
+
+type Report = (offset: number, cause: string, example?: string) => void;
+
+/** The file's one document. Of the syntax errors on a line, only the first is reported. */
+function yamlTree(text: string, lines: LineCounter, report: Report): Node | undefined {
+  const faulty = new Set<number>();
+  const reader = new YamlReader((offset, message) => {
+    const { line } = lines.linePos(offset);
+    if (faulty.has(line)) return;
+    const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).slice(0, 1_000);
+    const { cause, example } = explainSyntax(message, written);
+    report(offset, cause, example);
+    faulty.add(line);
+  });
+  const [first, second] = reader.documents(text);
+  if (second && faulty.size === 0)
+    report(second.offset, "a second YAML document starts here; a file holds one");
+  return first?.tree;
+}
+
+/** Stops one line past the limit. */
+function linesOf(text: string): LineCounter {
+  const lines = new LineCounter();
+  let start = 0;
+  do {
+    lines.addNewLine(start);
+    start = text.indexOf("\n", start) + 1;
+  } while (start > 0 && lines.lineStarts.length <= LIMITS.lines);
+  return lines;
 }

@@ -1,5 +1,4 @@
 import type { Finding } from "./finding.ts";
-import { LIMITS } from "./limits.ts";
 
 type Explanation = Pick<Finding, "cause" | "example">;
 
@@ -24,7 +23,6 @@ export function explainSyntax(message: string, line: string): Explanation {
       example: `${key}: "${cron.replace(/,$/, "")}"`,
     };
   }
-  if (message.includes("call stack")) return { cause: `over the limit of ${LIMITS.nesting} levels` };
   if (/^(Nested mappings|Block collections) are not allowed/.test(message)) {
     return {
       cause:

@@ -35,6 +35,11 @@ export function tidy(text: string): string {
     .trim();
 }
 
+/** V8 keeps the whole text behind a slice of it, and every piece of a concatenation. This keeps neither. */
+export function compactCopy(text: string): string {
+  return text.split("").join("");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

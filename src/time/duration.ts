@@ -1,4 +1,5 @@
 import { Fault } from "../text/fault.ts";
+import { tooLong } from "../text/too-long.ts";
 import { quote, tidy } from "../text/words.ts";
 import { DAY, HOUR, MINUTE, SECOND, WEEK } from "./units.ts";
 
@@ -17,6 +18,8 @@ const ISO_8601 = /^p((?:[\d.]+[wd])*)(?:t(.+))?$/;
 
 /** Reads `45s`, `1h30m`, `2 hours` or `PT2H` as milliseconds. */
 export function parseDuration(written: string): number | Fault {
+  const overlong = tooLong(written);
+  if (overlong) return overlong;
   const lower = tidy(written).toLowerCase();
   if (/^[\d.]+$/.test(lower)) return new Fault(`${quote(written)} has no unit; add s, m, h or d`);
   const text = lower.replace(ISO_8601, "$1$2");

@@ -1,6 +1,7 @@
 import { Fault } from "../text/fault.ts";
+import { tooLong } from "../text/too-long.ts";
 import { quote, tidy } from "../text/words.ts";
-import { cron, EVERY_DAY, type Recurrence, type Weekdays, weekly } from "./recurrence.ts";
+import { cron, EVERY_DAY, type Recurrence, type Weekdays, Weekly } from "./recurrence.ts";
 import { DAY, DAY_NAMES, HOUR, iso, MINUTE, SECOND } from "./units.ts";
 import type { Zone } from "./zone.ts";
 
@@ -34,10 +35,14 @@ const DAY_GROUPS = new Map([
   ["weekend", 0b100_0001],
   ["weekends", 0b100_0001],
 ]);
-const LONGEST_EDGE = 200;
+
+export function isCron(written: string): boolean {
+  return !tooLong(written.trim()) && CRON.test(tidy(written).toLowerCase());
+}
 
 export function parseEdge(written: string): Edge | Fault {
-  if (written.length > LONGEST_EDGE) return new Fault(`${quote(written)} is over ${LONGEST_EDGE} characters`);
+  const overlong = tooLong(written);
+  if (overlong) return overlong;
   const text = tidy(written);
   const lower = text.toLowerCase();
   if (DATE.test(lower)) return parseDate(text);
@@ -59,6 +64,8 @@ export function parseEdge(written: string): Edge | Fault {
 
 /** Reads a date or an instant, and nothing that recurs. */
 export function parseDate(written: string): DatedEdge | Fault {
+  const overlong = tooLong(written);
+  if (overlong) return overlong;
   const text = tidy(written);
   const [whole, year = "", month = "", day = "", time, offset] = DATE.exec(text.toLowerCase()) ?? [];
   if (!whole) return new Fault(`${quote(text)} is not a date written as year-month-day, such as 2027-04-03`);
@@ -79,7 +86,7 @@ export function instantOf(edge: DatedEdge, side: Side, zone: Zone): number {
 }
 
 export function recurrenceOf(edge: RecurringEdge, side: Side): Recurrence {
-  return edge.kind === "cron" ? edge.recurrence : weekly(edge.days, timeOf(edge, side));
+  return edge.kind === "cron" ? edge.recurrence : new Weekly(edge.days, timeOf(edge, side));
 }
 
 export function carriesTime(edge: Edge): boolean {

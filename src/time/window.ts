@@ -44,7 +44,7 @@ export interface Recurring {
   /** Where each occurrence ends, or its length in elapsed milliseconds. */
   to: Recurrence | number;
   zone: Zone;
-  except: readonly DayRange[];
+  except: readonly DayRange[][];
   expiresAt: number;
 }
 
@@ -52,9 +52,53 @@ export interface Recurring {
 const MOST_GAPS = 32;
 const SAMPLED_OCCURRENCES = 400;
 
-/** Matches in zone-less wall time, and converts each edge to an instant once. */
-export function recurringWindow({ from, to, zone, except, expiresAt }: Recurring): Window {
-  function startAtOrBefore(wall: number): number {
+/** Matches in zone-less wall time, and converts each edge to an instant once. A class, as a fleet can have 40,000. */
+export class RecurringWindow implements Window {
+  readonly #parts: Recurring;
+
+  constructor(parts: Recurring) {
+    this.#parts = parts;
+  }
+
+  // A later start never ends earlier, so only the last one can still be open.
+  open(instant: number): Occurrence | undefined {
+    const wall = this.#startAtOrBefore(this.#parts.zone.toWall(instant));
+    const occurrence = wall === -NEVER ? undefined : this.#occurrenceFrom(wall);
+    return occurrence && instant < occurrence.end ? occurrence : undefined;
+  }
+
+  next(instant: number): Occurrence | undefined {
+    const { zone, expiresAt } = this.#parts;
+    for (let after = instant, gaps = 0; gaps < MOST_GAPS; gaps++) {
+      const wall = this.#startAfter(zone.toWall(after));
+      if (wall === NEVER) break;
+      const first = this.#occurrenceFrom(wall);
+      if (first.start >= expiresAt) break;
+      // All the starts in a gap happen at its end, and the last of them may outlast it.
+      const occurrence = first.start < first.end ? first : this.open(first.start);
+      if (occurrence) return occurrence;
+      after = first.start;
+    }
+    return undefined;
+  }
+
+  longestMs(instant: number): number {
+    const { from, to, zone } = this.#parts;
+    if (typeof to === "number") return to;
+    let longest = 0;
+    let wall = zone.toWall(instant);
+    const horizon = wall + 366 * DAY;
+    for (let seen = 0; seen < SAMPLED_OCCURRENCES && wall < horizon; seen++) {
+      const start = from.after(wall);
+      const end = to.after(start);
+      longest = Math.max(longest, end - start);
+      wall = end - 1;
+    }
+    return longest;
+  }
+
+  #startAtOrBefore(wall: number): number {
+    const { from, except } = this.#parts;
     let start = from.latest(wall);
     for (let skip = rangeAround(except, start); skip; skip = rangeAround(except, start)) {
       start = from.latest(skip.start - 1);
@@ -62,7 +106,8 @@ export function recurringWindow({ from, to, zone, except, expiresAt }: Recurring
     return start;
   }
 
-  function startAfter(wall: number): number {
+  #startAfter(wall: number): number {
+    const { from, except } = this.#parts;
     let start = from.after(wall);
     for (let skip = rangeAround(except, start); skip; skip = rangeAround(except, start)) {
       start = from.after(skip.end - 1);
@@ -70,48 +115,10 @@ export function recurringWindow({ from, to, zone, except, expiresAt }: Recurring
     return start;
   }
 
-  function occurrenceFrom(wall: number): Occurrence {
+  #occurrenceFrom(wall: number): Occurrence {
+    const { to, zone, expiresAt } = this.#parts;
     const start = zone.toInstant(wall);
     const end = typeof to === "number" ? start + to : zone.toInstant(to.after(wall));
     return { start, end: Math.min(end, expiresAt) };
   }
-
-  // A later start never ends earlier, so only the last one can still be open.
-  function open(instant: number): Occurrence | undefined {
-    const wall = startAtOrBefore(zone.toWall(instant));
-    const occurrence = wall === -NEVER ? undefined : occurrenceFrom(wall);
-    return occurrence && instant < occurrence.end ? occurrence : undefined;
-  }
-
-  return {
-    open,
-
-    next(instant) {
-      for (let after = instant, gaps = 0; gaps < MOST_GAPS; gaps++) {
-        const wall = startAfter(zone.toWall(after));
-        if (wall === NEVER) break;
-        const first = occurrenceFrom(wall);
-        if (first.start >= expiresAt) break;
-        // All the starts in a gap happen at its end, and the last of them may outlast it.
-        const occurrence = first.start < first.end ? first : open(first.start);
-        if (occurrence) return occurrence;
-        after = first.start;
-      }
-      return undefined;
-    },
-
-    longestMs(instant) {
-      if (typeof to === "number") return to;
-      let longest = 0;
-      let wall = zone.toWall(instant);
-      const horizon = wall + 366 * DAY;
-      for (let seen = 0; seen < SAMPLED_OCCURRENCES && wall < horizon; seen++) {
-        const start = from.after(wall);
-        const end = to.after(start);
-        longest = Math.max(longest, end - start);
-        wall = end - 1;
-      }
-      return longest;
-    },
-  };
 }

@@ -1,6 +1,7 @@
 import { tzOffset } from "@date-fns/tz/tzOffset";
 import { Fault } from "../text/fault.ts";
-import { quote, suggest } from "../text/words.ts";
+import { tooLong } from "../text/too-long.ts";
+import { compactCopy, quote, suggest } from "../text/words.ts";
 import { DAY, DAY_NAMES, iso, MINUTE, NEVER } from "./units.ts";
 
 /** The UTC offsets around one day. `at` is the instant of the clock change, if there is one. */
@@ -10,7 +11,10 @@ interface Shift {
   after: number;
 }
 
-const REMEMBERED_DAYS = 4096;
+/** By all zones together. */
+const REMEMBERED_DAYS = 65_536;
+const remembering = new Set<Map<number, Shift>>();
+let rememberedDays = 0;
 
 /**
  * A time zone whose wall clock only moves forward: it jumps over a gap, and stands still while an
@@ -50,7 +54,8 @@ export class Zone {
     const day = Math.floor(time / DAY);
     let shift = this.#shifts.get(day);
     if (!shift) {
-      if (this.#shifts.size >= REMEMBERED_DAYS) this.#shifts.clear();
+      if (++rememberedDays % REMEMBERED_DAYS === 0) for (const shifts of remembering) shifts.clear();
+      remembering.add(this.#shifts);
       shift = this.#findShift((day - 1) * DAY, (day + 2) * DAY);
       this.#shifts.set(day, shift);
     }
@@ -79,6 +84,8 @@ const ABBREVIATION_OR_OFFSET = /^(?!gmt$|[cemw]et$)[a-z]{3}$|^[^a-z]/;
 
 /** Finds an IANA zone, in any letter case. */
 export function parseZone(written: string): Zone | Fault {
+  const overlong = tooLong(written);
+  if (overlong) return overlong;
   const key = written.toLowerCase();
   const known = zones.get(key);
   if (known) return known;
@@ -86,16 +93,18 @@ export function parseZone(written: string): Zone | Fault {
   try {
     const { timeZone } = new Intl.DateTimeFormat("en-US", { timeZone: written }).resolvedOptions();
     // Intl answers with old names (Asia/Calcutta), so its spelling is used only to mend the letter case.
-    const zone = new Zone(timeZone.toLowerCase() === key ? timeZone : written);
-    zones.set(key, zone);
+    const zone = new Zone(timeZone.toLowerCase() === key ? timeZone : compactCopy(written));
+    zones.set(compactCopy(key), zone);
     return zone;
   } catch {
     return unknownZone(written);
   }
 }
 
+let names: string[] | undefined;
+
 function unknownZone(written: string): Fault {
-  const names = Intl.supportedValuesOf("timeZone");
+  names ??= Intl.supportedValuesOf("timeZone");
   const city = `/${written.toLowerCase().replaceAll(" ", "_")}`;
   const meant = names.find((name) => name.toLowerCase().endsWith(city));
   const advice =

@@ -1,8 +1,5 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDef } from "../../src/config/def.ts";
-import { parseImageQuery } from "../../src/config/image.ts";
-import { parseLabels } from "../../src/config/labels.ts";
 import { LIMITS } from "../../src/config/limits.ts";
 import { readFleet } from "../../src/config/read-fleet.ts";
 import { sourceOf } from "../../src/config/source.ts";
@@ -10,31 +7,9 @@ import { decide } from "../../src/policy/decision.ts";
 import { NO_FACTS } from "../../src/policy/facts.ts";
 import { meaningsOf } from "../../src/policy/meaning.ts";
 import { nextChange } from "../../src/policy/timeline.ts";
-import { parseDayRange } from "../../src/time/calendar.ts";
-import { parseDuration } from "../../src/time/duration.ts";
 import { parseEdge, recurrenceOf } from "../../src/time/edge.ts";
 import { accepted, EXAMPLE, errorsOf, NOW, read, withPool } from "./files.ts";
-
-const seed = Number(process.env.SEED ?? 1);
-const scaled = (runs) => ({ seed, numRuns: (runs * Number(process.env.RUNS ?? 20)) / 20 });
-
-const PIECES = [
-  ..." \t*,-/#:.|=+%@?LWTZ",
-  ..."0 1 5 24 31 99999999999 Mon sun am h d P name 2027-02-28".split(" "),
-];
-const soup = fc.array(fc.constantFrom(...PIECES), { maxLength: 12 }).map((pieces) => pieces.join(""));
-const PARSERS = { parseEdge, parseDef, parseDuration, parseLabels, parseImageQuery, parseDayRange };
-
-test.each(Object.entries(PARSERS))("%s answers any text with a value or a fault", async (_, parse) => {
-  const property = fc.property(fc.oneof(soup, fc.string({ unit: "binary" })), (text) => {
-    expect(parse(text)).toBeDefined();
-    expect(parse(text)).not.toBeNaN();
-  });
-  await fc.assert(property, scaled(500));
-  // Quadratic matching would not finish these.
-  for (const piece of ["1", " ", "a ", "1h", "1.", "a="])
-    expect(parse(`p${piece.repeat(100_000)}!`)).toBeDefined();
-});
+import { scaled, soup } from "./generators.ts";
 
 test("any cron that is accepted finds the same matches backwards as forwards", async () => {
   const time = fc.constantFrom("*", "0", "5", "*/7", "1-3", "5/15", "0,23");
@@ -45,7 +20,8 @@ test("any cron that is accepted finds the same matches backwards as forwards", a
   const property = fc.property(fc.tuple(time, time, date, month, weekday), walls, (fields, wall) => {
     const edge = parseEdge(fields.join(" "));
     fc.pre(!edge.cause);
-    const { after, latest } = recurrenceOf(edge, "start");
+    const recurrence = recurrenceOf(edge, "start");
+    const [after, latest] = [(at) => recurrence.after(at), (at) => recurrence.latest(at)];
     expect(latest(wall)).toBeLessThanOrEqual(wall);
     expect(after(wall)).toBeGreaterThan(wall);
     expect([after(latest(wall)), latest(after(wall))]).toEqual([after(wall), after(wall)]);
@@ -155,8 +131,9 @@ test("rules that every pool inherits count against the fleet's limit", () => {
   expect(errorsOf({ main_name: "shop", defaults, servers })).toMatchObject([{ path: "servers[156]" }]);
 });
 
-test("errors beyond the limit are counted", () => {
-  const errors = errorsOf(withPool(`firewalls: [${"[], ".repeat(LIMITS.errors + 5)}]`));
+test("reading stops at the limit of errors", () => {
+  const faults = `[${"[], ".repeat(LIMITS.errors - 5)}]`;
+  const errors = errorsOf(withPool(`firewalls: ${faults}`, `security_groups: ${faults}`));
   expect(errors).toHaveLength(LIMITS.errors + 1);
-  expect(errors.at(-1).cause).toBe("5 more errors from here on");
+  expect(errors.at(-1).cause).toContain("over the limit of 2000 errors");
 });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { parseEdge, recurrenceOf } from "../../src/time/edge.ts";
-import { recurringWindow } from "../../src/time/window.ts";
+import { RecurringWindow } from "../../src/time/window.ts";
 import { parseZone } from "../../src/time/zone.ts";
 
 const windowOf = (from, to, zone) =>
-  recurringWindow({
+  new RecurringWindow({
     from: recurrenceOf(parseEdge(from), "start"),
     to: recurrenceOf(parseEdge(to), "end"),
     zone: parseZone(zone),
