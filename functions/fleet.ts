@@ -1,8 +1,9 @@
 import { DurableObject } from "cloudflare:workers";
 import { type CommandName, Engine, type InputOf } from "../src/fleet/engine.ts";
+import { Settings } from "../src/fleet/settings.ts";
 import { connect } from "../src/providers/connect.ts";
 import { NEVER } from "../src/time/units.ts";
-import { directoryOf, type Env, limitsOf, log, secretOf } from "./env.ts";
+import { directoryOf, type Env, log, secretOf } from "./env.ts";
 import { sqlOf } from "./sql.ts";
 
 export class Fleet extends DurableObject<Env> {
@@ -23,7 +24,7 @@ export class Fleet extends DurableObject<Env> {
     setAlarm: (at) => void (at === NEVER ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(at)),
     register: (name) => directoryOf(this.env).add(name),
     log,
-    limits: limitsOf(this.env),
+    ...Settings.parse(this.env),
   });
 
   run<Name extends CommandName>(name: Name, input: InputOf<Name>) {

@@ -1,20 +1,36 @@
+import type { TokenDesk } from "../src/access/tokens.ts";
 import { api } from "../src/api/app.ts";
+import type { Controller } from "../src/api/context.ts";
+import { HealthCheck } from "../src/api/health.ts";
+import { Throttle } from "../src/api/throttle.ts";
 import { watchdog } from "../src/fleet/watchdog.ts";
-import { type Env, fleetsOf, log, secretOf } from "./env.ts";
+import { directoryOf, type Env, fleetsOf, log, secretOf } from "./env.ts";
 
 export { Directory } from "./directory.ts";
 export { Fleet } from "./fleet.ts";
 
+const throttle = new Throttle();
+const health = new HealthCheck();
+
+function controllerOf(env: Env): Controller {
+  return {
+    fleets: fleetsOf(env),
+    // A stub's own types cannot express a generic method.
+    tokens: ((name, input) => directoryOf(env).tokens(name, input)) as TokenDesk,
+    adminToken: secretOf(env, "TIDESCALE_ADMIN_TOKEN"),
+    heartbeatUrl: secretOf(env, "TIDESCALE_HEARTBEAT_URL"),
+    fetch: (request) => fetch(request),
+    now: Date.now,
+    log,
+    throttle,
+    health,
+  };
+}
+
 export default {
-  fetch(request, env) {
-    return api.fetch(request, {
-      fleets: fleetsOf(env),
-      adminToken: secretOf(env, "TIDESCALE_ADMIN_TOKEN"),
-      log,
-    });
-  },
+  fetch: (request, env) => api.fetch(request, controllerOf(env)),
 
   async scheduled(_, env) {
-    await watchdog(fleetsOf(env), log);
+    await watchdog(controllerOf(env));
   },
 } satisfies ExportedHandler<Env>;

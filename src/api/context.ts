@@ -1,14 +1,24 @@
-import type { Fleets } from "../fleet/engine.ts";
-import type { Ports } from "../fleet/ports.ts";
+import type { Grant } from "../access/grant.ts";
+import type { TokenDesk } from "../access/tokens.ts";
+import type { Watch } from "../fleet/watchdog.ts";
+import type { HealthCheck } from "./health.ts";
+import type { Throttle } from "./throttle.ts";
 
 /** What the API needs from its host. */
-export interface Controller {
-  fleets: Fleets;
+export interface Controller extends Watch {
+  tokens: TokenDesk;
   adminToken: string | undefined;
-  log: Ports["log"];
+  now(): number;
+  /** These two outlast a request. */
+  throttle: Throttle;
+  health: HealthCheck;
 }
 
 export interface ApiEnv {
   Bindings: Controller;
-  Variables: { actor: string };
+  Variables: {
+    grant: Grant;
+    /** Counts bytes sent or answered against the token's rate. */
+    charge(bytes: number): void;
+  };
 }

@@ -1,71 +1,80 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import * as z from "zod";
-import { choice, flag, text, wholeNumber } from "../config/fields.ts";
-import type { ApplyInput } from "../fleet/commands/apply.ts";
-import type { Result } from "../fleet/engine.ts";
-import { ApplyAnswer, EventPage, FleetList, FleetStatus, WatchdogReport } from "../fleet/views.ts";
-import { watchdog } from "../fleet/watchdog.ts";
-import type { ApiEnv } from "./context.ts";
-import { addRoute } from "./route.ts";
+import { type Grant, poolsIn } from "../access/grant.ts";
+import { choice, text, wholeNumber } from "../config/fields.ts";
+import type { Terms } from "../fleet/commands/apply.ts";
+import { Pause } from "../fleet/commands/pause.ts";
+import type { Result } from "../fleet/commands/refusal.ts";
+import { ApplyAnswer, EventPage, FleetStatus, RevisionList, RevisionView } from "../fleet/views.ts";
+import type { ApiEnv, Controller } from "./context.ts";
+import { dry_run, FLEET, pool, shownPools } from "./parameters.ts";
+import { addRoute, type Input } from "./route.ts";
 
-const FLEET = "/v1/fleets/{fleet}";
-const pool = text.optional().describe("Only the pool of this name");
 const eventId = wholeNumber(0, Number.MAX_SAFE_INTEGER).optional();
 
-export function addFleetRoutes(app: OpenAPIHono<ApiEnv>): void {
-  addRoute(app, {
-    method: "get",
-    path: "/v1/fleets",
-    id: "listFleets",
-    summary: "The status of every fleet",
-    query: { pool },
-    answer: FleetList,
-    async handle({ context: { env }, query }) {
-      const names = await env.fleets.names();
-      const asked = names.map((name) => env.fleets.get(name).run("fleetStatus", { only: query.pool }));
-      const results = await Promise.all(asked.map((status) => status.catch(() => undefined)));
-      const fleets = results.flatMap((result) => (result?.ok ? [result.answer] : []));
-      return { ok: true, answer: { fleets, unreachable: names.filter((_, index) => !results[index]) } };
-    },
-  });
+const applying = {
+  needs: "admin of fleet",
+  query: {
+    dry_run,
+    dropped: choice(["remove", "release"])
+      .optional()
+      .describe("What becomes of the servers of pools not in the file"),
+  },
+  headers: { "If-Match": z.string().optional().describe('The expected revision; "0" for a new fleet') },
+  answer: ApplyAnswer,
+} as const;
 
+export function addFleetRoutes(app: OpenAPIHono<ApiEnv>): void {
   addRoute(app, {
     method: "get",
     path: FLEET,
     id: "getFleet",
     summary: "The status of a fleet, with its revision as the ETag",
+    needs: "viewer of part",
     query: { pool },
     answer: FleetStatus,
-    handle: async ({ context, fleet, query }) =>
-      tagged(context, await fleet.run("fleetStatus", { only: query.pool })),
+    handle: async ({ context, env, grant, on, query }) =>
+      tagged(context, await statusFor(env, grant, on.fleet, query.pool)),
   });
 
   addRoute(app, {
+    ...applying,
     method: "put",
     path: FLEET,
     id: "applyFleet",
     summary: "Applies a fleet file, all or nothing",
-    query: {
-      dry_run: flag.optional().describe("Say what would change, and change nothing"),
-      dropped: choice(["remove", "release"])
-        .optional()
-        .describe("What becomes of the servers of pools not in the file"),
-    },
-    headers: { "If-Match": z.string().optional().describe('The expected revision; "0" for a new fleet') },
-    body: "file",
-    answer: ApplyAnswer,
-    async handle({ context, fleet, query, on }) {
-      const result = await fleet.run("apply", {
-        actor: on.actor,
-        fleet: context.req.param("fleet") ?? "",
-        file: new Uint8Array(await context.req.arrayBuffer()),
-        dryRun: query.dry_run,
-        dropped: query.dropped,
-        ifRevision: revisionsIn(context.req.header("If-Match")),
-      });
-      return tagged(context, result);
-    },
+    file: "fleet",
+    handle: async (input) => tagged(input.context, await input.fleet.run("apply", termsOf(input))),
+  });
+
+  addRoute(app, {
+    method: "get",
+    path: `${FLEET}/revisions`,
+    id: "listRevisions",
+    summary: "The revisions that are kept, oldest first",
+    needs: "viewer of fleet",
+    answer: RevisionList,
+    handle: ({ fleet }) => fleet.run("revisions", {}),
+  });
+
+  addRoute(app, {
+    method: "get",
+    path: `${FLEET}/revisions/{id}`,
+    id: "getRevision",
+    summary: "A revision, with its file",
+    needs: "viewer of fleet",
+    answer: RevisionView,
+    handle: ({ fleet, on }) => fleet.run("revision", on),
+  });
+
+  addRoute(app, {
+    ...applying,
+    method: "post",
+    path: `${FLEET}/revisions/{id}/rollback`,
+    id: "rollBack",
+    summary: "Applies that revision's file as a new revision",
+    handle: async (input) => tagged(input.context, await input.fleet.run("rollback", termsOf(input))),
   });
 
   addRoute(app, {
@@ -73,19 +82,63 @@ export function addFleetRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${FLEET}/events`,
     id: "listEvents",
     summary: "Events, oldest first: those past `after`, or else the latest",
-    query: { pool, after: eventId, before: eventId, limit: wholeNumber(1, 1000).default(100) },
+    needs: "viewer of part",
+    query: {
+      pool,
+      kind: text.optional(),
+      actor: text.optional(),
+      after: eventId,
+      before: eventId,
+      limit: wholeNumber(1, 1000).default(100),
+    },
     answer: EventPage,
-    handle: ({ fleet, query }) => fleet.run("events", query),
+    handle: ({ fleet, grant, on, query }) =>
+      fleet.run("events", { ...query, pools: shownPools(grant, on.fleet, query.pool) }),
   });
 
   addRoute(app, {
     method: "post",
-    path: "/v1/reconcile",
-    id: "reconcile",
-    summary: "Runs the watchdog now, as the cron trigger does each minute",
-    answer: WatchdogReport,
-    handle: async ({ context: { env } }) => ({ ok: true, answer: await watchdog(env.fleets, env.log) }),
+    path: `${FLEET}/pause`,
+    id: "pauseFleet",
+    summary: "Stops all changes to every pool, for a while or until it is resumed",
+    needs: "operator of fleet",
+    body: Pause,
+    answer: FleetStatus,
+    handle: ({ fleet, on }) => fleet.run("pauseFleet", on),
   });
+
+  addRoute(app, {
+    method: "delete",
+    path: `${FLEET}/pause`,
+    id: "resumeFleet",
+    summary: "Ends the fleet's pause. Pools' own pauses stay",
+    needs: "operator of fleet",
+    answer: FleetStatus,
+    handle: ({ fleet, on }) => fleet.run("resumeFleet", on),
+  });
+}
+
+/** As much of a fleet's status as the token covers. */
+export async function statusFor(
+  { fleets }: Controller,
+  grant: Grant,
+  fleet: string,
+  only?: string,
+): Promise<Result<FleetStatus>> {
+  const result = await fleets.get(fleet).run("fleetStatus", { only: shownPools(grant, fleet, only) });
+  return result.ok && poolsIn(grant, fleet)
+    ? { ok: true, answer: { ...result.answer, problems: [] } }
+    : result;
+}
+
+function termsOf({ context, grant, query, on }: Input<z.output<z.ZodObject<typeof applying.query>>>) {
+  return {
+    ...on,
+    mayRouteSecrets: grant.scope === null,
+    dryRun: query.dry_run,
+    dropped: query.dropped,
+    ifRevision: revisionsIn(context.req.header("If-Match")),
+  };
 }
 
 function tagged<Answer extends { revision: number }>(
@@ -97,7 +150,7 @@ function tagged<Answer extends { revision: number }>(
 }
 
 // Proxies that compress an answer mark its tag as weak, so those are taken too.
-function revisionsIn(ifMatch: string | undefined): ApplyInput["ifRevision"] {
+function revisionsIn(ifMatch: string | undefined): Terms["ifRevision"] {
   if (ifMatch?.trim() === "*") return "any";
   return ifMatch?.split(",").map((tag) => Number(/^\s*(?:W\/)?"?(\d+)"?\s*$/.exec(tag)?.[1]));
 }

@@ -5,9 +5,9 @@ import { Extension } from "../fleet/commands/requests.ts";
 import { PoolStatus, RequestAnswer } from "../fleet/views.ts";
 import { Ask } from "../policy/admission.ts";
 import type { ApiEnv } from "./context.ts";
+import { POOL } from "./parameters.ts";
 import { addRoute } from "./route.ts";
 
-const POOL = "/v1/fleets/{fleet}/pools/{pool}";
 const LONGEST_KEY = 255;
 
 export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
@@ -16,6 +16,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: POOL,
     id: "getPool",
     summary: "The status of a pool",
+    needs: "viewer of pool",
     answer: PoolStatus,
     handle: ({ fleet, on }) => fleet.run("poolStatus", on),
   });
@@ -25,6 +26,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${POOL}/requests`,
     id: "createRequest",
     summary: "Asks for a count, or puts a rule in force, for a while",
+    needs: "operator of pool",
     headers: {
       "Idempotency-Key": z.string().max(LONGEST_KEY).optional().describe("A repeat gets the first request"),
     },
@@ -44,6 +46,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${POOL}/requests/{id}`,
     id: "cancelRequest",
     summary: "Cancels a request",
+    needs: "operator of pool",
     answer: PoolStatus,
     handle: ({ fleet, on }) => fleet.run("cancel", on),
   });
@@ -53,6 +56,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${POOL}/requests/{id}/extend`,
     id: "extendRequest",
     summary: "Adds `expire` to a request's end, or moves the end to `to`",
+    needs: "operator of pool",
     body: Extension,
     answer: RequestAnswer,
     handle: ({ fleet, on }) => fleet.run("extend", on),
@@ -64,6 +68,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
       path: `${POOL}/proposals/{id}/${verb}`,
       id: `${verb}Proposal`,
       summary: `Answers a proposal with ${verb === "approve" ? "yes" : "no"}`,
+      needs: "operator of pool",
       answer: PoolStatus,
       handle: ({ fleet, on }) => fleet.run("answerProposal", { ...on, approved: verb === "approve" }),
     });
@@ -74,6 +79,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${POOL}/pause`,
     id: "pausePool",
     summary: "Stops all changes to a pool, for a while or until it is resumed",
+    needs: "operator of pool",
     body: Pause,
     answer: PoolStatus,
     handle: ({ fleet, on }) => fleet.run("pause", on),
@@ -84,6 +90,7 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${POOL}/pause`,
     id: "resumePool",
     summary: "Ends a pause",
+    needs: "operator of pool",
     answer: PoolStatus,
     handle: ({ fleet, on }) => fleet.run("resume", on),
   });

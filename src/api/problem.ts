@@ -5,16 +5,27 @@ import { Finding } from "../fleet/views.ts";
 const TITLES = {
   400: "Bad Request",
   401: "Unauthorized",
+  403: "Forbidden",
   404: "Not Found",
   409: "Conflict",
   412: "Precondition Failed",
   413: "Content Too Large",
   422: "Unprocessable Content",
+  429: "Too Many Requests",
   500: "Internal Server Error",
+  502: "Bad Gateway",
   503: "Service Unavailable",
 };
 
-const STATUSES = { invalid: 422, "not-found": 404, conflict: 409, stale: 412 } as const;
+const STATUSES = {
+  invalid: 422,
+  "unknown-token": 401,
+  forbidden: 403,
+  "not-found": 404,
+  conflict: 409,
+  stale: 412,
+  cloud: 502,
+} as const;
 
 export const PROBLEM_JSON = "application/problem+json";
 

@@ -1,21 +1,29 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
-import type { Context } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
+import { type Grant, type Need, shortfallOf } from "../access/grant.ts";
 import { matching, section } from "../config/fields.ts";
 import { LABEL, LABEL_FORM } from "../config/labels.ts";
-import { causesOf } from "../fleet/commands/refusal.ts";
-import type { FleetHandle, Result } from "../fleet/engine.ts";
+import { LIMITS } from "../config/limits.ts";
+import { causesOf, type Result } from "../fleet/commands/refusal.ts";
+import type { FleetHandle } from "../fleet/engine.ts";
+import { HOLDS } from "../fleet/limits.ts";
 import { messageOf, quote } from "../text/words.ts";
-import type { ApiEnv } from "./context.ts";
-import { PROBLEM_JSON, Problem, problem, refused } from "./problem.ts";
+import { turnAway } from "./auth.ts";
+import type { ApiEnv, Controller } from "./context.ts";
+import { describe } from "./openapi.ts";
+import { problem, refused } from "./problem.ts";
 
 /** What a handler gets: the parts of the request, checked as far as HTTP can. */
 export interface Input<Query> {
   context: Context<ApiEnv>;
+  env: Controller;
+  grant: Grant;
   fleet: FleetHandle;
   query: Query;
-  /** The input that pool commands share. Their bodies are checked by the commands themselves. */
-  on: { actor: string; pool: string; id: string; body: unknown };
+  /** The input that commands share. Bodies are checked by the commands themselves. */
+  on: { actor: string; fleet: string; pool: string; id: string; body: unknown; file: Uint8Array };
 }
 
 export interface Route<Answer, Shape extends z.ZodRawShape> {
@@ -23,75 +31,90 @@ export interface Route<Answer, Shape extends z.ZodRawShape> {
   path: string;
   id: string;
   summary: string;
+  needs: Need;
   query?: Shape;
   headers?: z.ZodRawShape;
-  /** The schema of a JSON body, or `file` for a fleet file. */
-  body?: z.ZodType | "file";
-  status?: 200 | 202;
+  /** The schema of a small JSON body. */
+  body?: z.ZodType;
+  /** A large body, which is handed on as bytes: a fleet file, or the part of an export that has this schema. */
+  file?: "fleet" | z.ZodType;
+  status?: 200 | 201 | 202;
   answer: z.ZodType<Answer>;
+  /** Where the answer is text, its media type. */
+  type?: string;
   handle(input: Input<z.output<z.ZodObject<Shape>>>): Promise<Result<Answer>>;
 }
 
-const FleetName = z.object({ fleet: matching(LABEL, LABEL_FORM).optional() });
+const JSON_BODY_BYTES = 16_384;
+const name = matching(LABEL, LABEL_FORM).optional();
+const Names = z.object({ fleet: name, pool: name });
 
-/** Serves a route and describes it in the OpenAPI document, from one definition. */
+/** Serves a route, guards it and describes it in the OpenAPI document, from one definition. */
 export function addRoute<Answer, Shape extends z.ZodRawShape>(
   app: OpenAPIHono<ApiEnv>,
   route: Route<Answer, Shape>,
 ): void {
   // An unknown parameter is refused: a mistyped dry_run must not apply the file.
   const Query = section(route.query ?? ({} as Shape));
-  describe(app, route);
-  app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
-    const { fleet = "", pool = "", id = "" }: Record<string, string | undefined> = context.req.param();
-    const name = FleetName.safeParse(context.req.param());
-    if (!name.success) return problem(404, causesOf(name.error));
-    const repeated = Object.entries(context.req.queries()).find(([, values]) => values.length > 1);
-    if (repeated) return problem(400, `in the query, ${quote(repeated[0])} is given more than once`);
-    const query = Query.safeParse(context.req.query());
-    if (!query.success) return problem(400, `in the query, ${causesOf(query.error)}`);
-    let body: unknown;
-    try {
-      // Whatever the content type says: curl -d calls everything a form.
-      if (typeof route.body === "object") body = JSON.parse((await context.req.text()) || "{}");
-    } catch (error) {
-      return problem(400, `the body is not JSON: ${messageOf(error)}`);
-    }
-    const result = await route.handle({
-      context,
-      fleet: { run: (command, input) => context.env.fleets.get(fleet).run(command, input) },
-      query: query.data,
-      on: { actor: context.var.actor, pool, id, body },
-    });
-    return result.ok ? context.json(result.answer as object, route.status ?? 200) : refused(result);
+  const maxSize =
+    (route.file === "fleet" && LIMITS.fileBytes) || (route.file ? HOLDS.snapshotBytes : JSON_BODY_BYTES);
+  const limit = bodyLimit({
+    maxSize,
+    onError: () => problem(413, `the body is over the limit of ${maxSize} bytes`),
   });
+  describe(app, route);
+  app.on(
+    route.method,
+    route.path.replace(/\{(\w+)\}/g, ":$1"),
+    authorize(route.needs, maxSize),
+    limit,
+    async (context) => {
+      const { req, env } = context;
+      const { fleet = "", pool = "", id = "" }: Record<string, string | undefined> = req.param();
+      const repeated = Object.entries(req.queries()).find(([, values]) => values.length > 1);
+      if (repeated) return problem(400, `in the query, ${quote(repeated[0])} is given more than once`);
+      const query = Query.safeParse(req.query());
+      if (!query.success) return problem(400, `in the query, ${causesOf(query.error)}`);
+      let body: unknown;
+      try {
+        // Whatever the content type says: curl -d calls everything a form.
+        if (route.body) body = JSON.parse((await req.text()) || "{}");
+      } catch (error) {
+        return problem(400, `the body is not JSON: ${messageOf(error)}`);
+      }
+      const file = new Uint8Array(route.file ? await req.arrayBuffer() : []);
+      const { grant, charge } = context.var;
+      if (!req.header("Content-Length")) charge(file.length);
+      const result = await route.handle({
+        context,
+        env,
+        grant,
+        fleet: { run: (command, input) => env.fleets.get(fleet).run(command, input) },
+        query: query.data,
+        on: { actor: grant.name, fleet, pool, id, body, file },
+      });
+      if (!result.ok)
+        return result.kind === "forbidden" ? turnAway(context, 403, result.detail) : refused(result);
+      const text = route.type ? String(result.answer) : JSON.stringify(result.answer);
+      charge(text.length);
+      return context.body(text, route.status ?? 200, {
+        "Content-Type": route.type ?? "application/json",
+        "Cache-Control": "no-store",
+      });
+    },
+  );
 }
 
-function describe<Answer, Shape extends z.ZodRawShape>(
-  app: OpenAPIHono<ApiEnv>,
-  route: Route<Answer, Shape>,
-): void {
-  const { method, path, id, summary, query, headers, body, status = 200, answer } = route;
-  const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
-  const file = {
-    "application/yaml": { schema: z.string() },
-    "application/json": { schema: z.looseObject({}) },
+/** Runs before the body is read, so a request that is refused takes no memory. */
+function authorize(need: Need, maxSize: number): MiddlewareHandler<ApiEnv> {
+  return async (context, next) => {
+    const { fleet = "", pool = "" }: Record<string, string | undefined> = context.req.param();
+    const names = Names.safeParse(context.req.param());
+    if (!names.success) return problem(404, causesOf(names.error));
+    const shortfall = shortfallOf(context.var.grant, need, fleet, pool);
+    if (shortfall) return turnAway(context, 403, shortfall);
+    const declared = Number(context.req.header("Content-Length"));
+    if (declared <= maxSize) context.var.charge(declared);
+    return next();
   };
-  app.openAPIRegistry.registerPath({
-    method,
-    path,
-    operationId: id,
-    summary,
-    security: [{ bearer: [] }],
-    request: {
-      params: z.object(Object.fromEntries(names)),
-      query: query && z.object(query),
-      headers: headers && z.object(headers),
-      body: body && { content: body === "file" ? file : { "application/json": { schema: body } } },
-    },
-    responses: {
-      [status]: { description: summary, content: { "application/json": { schema: answer } } },
-      default: { description: "Why nothing was done", content: { [PROBLEM_JSON]: { schema: Problem } } },
-    },
-  });
 }

@@ -8,10 +8,13 @@ export function read(path: string, limit = Number.POSITIVE_INFINITY): Uint8Array
   try {
     return Number.isFinite(limit) ? readStart(path, limit + 1) : readFileSync(path);
   } catch (error) {
-    const cause =
-      getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
-    return new Fault(`cannot read ${path}: ${cause}`);
+    return new Fault(`cannot read ${path}: ${causeOf(error)}`);
   }
+}
+
+/** Why the system refused a file, in its own words. */
+export function causeOf(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }
 
 function readStart(path: string, most: number): Uint8Array {

@@ -1,6 +1,6 @@
 import { Client, ControllerError } from "../client/client.ts";
 import type { FleetStatus, PoolStatus } from "../fleet/views.ts";
-import { quote, suggest } from "../text/words.ts";
+import { listed, quote, suggest } from "../text/words.ts";
 import { BadInput } from "./failure.ts";
 import type { RunSet } from "./output.ts";
 import { DEFAULT_PORT } from "./settings.ts";
@@ -63,6 +63,38 @@ export async function theOnly(client: Client, name: string, [found, ...others]: 
     name.includes("/") ? nameOf(status) : status.pool,
   );
   throw new BadInput(`there is no pool ${quote(name)}${suggest(name, known)}`);
+}
+
+export interface Target {
+  fleet: string;
+  /** Undefined where the whole fleet is meant. */
+  pool?: string;
+  runset: RunSet;
+}
+
+/** The pool of this name, or else the fleet. Without a name, every fleet. */
+export async function findTargets(client: Client, name: string | undefined): Promise<Target[]> {
+  const pools = name === undefined ? [] : await poolsNamed(client, name);
+  const fleets =
+    pools.length > 0 ? [] : (await fleetsAlone(client)).filter(({ fleet }) => fleet === (name ?? fleet));
+  if (name === undefined || fleets.length > 0) return fleets;
+  const { status, runset } = await theOnly(client, name, pools);
+  return [{ fleet: status.fleet, pool: status.pool, runset }];
+}
+
+/** The fleet of this name. Without a name, the only one. */
+export async function findFleet(client: Client, name: string | undefined): Promise<Target> {
+  const fleets = await fleetsAlone(client);
+  const names = fleets.map(({ fleet }) => fleet);
+  const found = name === undefined ? fleets.length === 1 && fleets[0] : fleets[names.indexOf(name)];
+  if (found) return found;
+  if (name !== undefined) throw new BadInput(`there is no fleet ${quote(name)}${suggest(name, names)}`);
+  throw new BadInput(fleets.length > 0 ? `name a fleet: ${listed(names)}` : "there is no fleet yet");
+}
+
+/** No pool has an empty name, so this asks for none. */
+export async function fleetsAlone(client: Client): Promise<Target[]> {
+  return (await allFleets(client, "")).map(({ fleet, runset }) => ({ fleet, runset }));
 }
 
 /** The requests or proposals that `POOL`, `POOL ID` or a bare `ID` stands for. */

@@ -46,7 +46,7 @@ async function follow(client: Client, { fleet, pool }: Outcome, timeoutMs: numbe
   for (let failedPolls = 0; ; ) {
     const answer = await client.fleet(fleet, pool).catch((error) => {
       if (
-        (error instanceof ControllerError && error.problem?.status === 401) ||
+        (error instanceof ControllerError && [401, 403].includes(error.problem?.status ?? 0)) ||
         ++failedPolls > MOST_FAILED_POLLS
       )
         throw error;
@@ -70,7 +70,7 @@ async function follow(client: Client, { fleet, pool }: Outcome, timeoutMs: numbe
 function failureOf(pools: PoolStatus[], isOnePool: boolean): string | undefined {
   const failures = pools.flatMap((pool) => {
     if (pool.state === "stuck") return `${nameOf(pool)} is stuck: ${pool.problems.join("; ")}`;
-    const isHeld = (pool.state === "paused" || pool.state === "locked") && pool.ready !== pool.desired;
+    const isHeld = ["paused", "locked", "observing"].includes(pool.state) && pool.ready !== pool.desired;
     return isOnePool && isHeld ? `${nameOf(pool)} is ${pool.state}, so it stays at ${pool.ready}` : [];
   });
   return failures.join("; ") || undefined;

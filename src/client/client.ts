@@ -1,26 +1,21 @@
-import type { Problem } from "../api/problem.ts";
+import type { Role } from "../access/grant.ts";
+import type { IssuedToken, TokenList, TokenView } from "../access/schemas.ts";
+import type { DoctorReport } from "../fleet/doctor-report.ts";
 import type {
+  AdoptAnswer,
   ApplyAnswer,
   EventPage,
   FleetList,
   FleetStatus,
   PoolStatus,
   RequestAnswer,
+  RevisionList,
+  RevisionView,
   WatchdogReport,
 } from "../fleet/views.ts";
-import { messageOf } from "../text/words.ts";
+import { Connection, type Sending } from "./connection.ts";
 
-const TIMEOUT_MS = 60_000;
-
-/** The controller refused, or gave no usable answer; then `problem` is undefined. */
-export class ControllerError extends Error {
-  readonly problem?: Problem;
-
-  constructor(message: string, problem?: Problem) {
-    super(message);
-    this.problem = problem;
-  }
-}
+export { ControllerError } from "./connection.ts";
 
 export interface PoolAddress {
   fleet: string;
@@ -39,110 +34,127 @@ export interface Ask extends Ending {
   reason?: string;
 }
 
-interface Sending {
-  query?: Record<string, string | number | boolean | undefined>;
-  headers?: Record<string, string>;
-  body?: string | object;
+export interface Terms {
+  dryRun?: boolean;
+  dropped?: string;
+  ifRevision?: number;
+}
+
+export interface EventFilter {
+  pool?: string;
+  kind?: string;
+  actor?: string;
+  after?: number;
+  before?: number;
+  limit?: number;
+}
+
+export interface Adoption {
+  labels?: Record<string, string>;
+  ids?: string[];
+  plan?: string;
 }
 
 /** The HTTP API, typed. */
-export class Client {
-  readonly #url: string;
-  readonly #token: string;
-
-  constructor(url: string, token: string) {
-    this.#url = url.replace(/\/+$/, "");
-    this.#token = token;
-  }
-
+export class Client extends Connection {
   fleets(pool?: string) {
-    return this.#send<FleetList>("GET", ["fleets"], { query: { pool } });
+    return this.send<FleetList>("GET", ["fleets"], { query: { pool } });
   }
 
   fleet(fleet: string, pool?: string) {
-    return this.#send<FleetStatus>("GET", ["fleets", fleet], { query: { pool } });
+    return this.send<FleetStatus>("GET", ["fleets", fleet], { query: { pool } });
   }
 
-  apply(
-    fleet: string,
-    file: string,
-    options: { dryRun?: boolean; dropped?: string; ifRevision?: number } = {},
-  ) {
-    const { dryRun, dropped, ifRevision } = options;
-    const headers = ifRevision === undefined ? undefined : { "If-Match": `"${ifRevision}"` };
-    return this.#send<ApplyAnswer>("PUT", ["fleets", fleet], {
-      query: { dry_run: dryRun, dropped },
-      headers,
-      body: file,
-    });
+  apply(fleet: string, file: string, terms: Terms = {}) {
+    return this.send<ApplyAnswer>("PUT", ["fleets", fleet], { ...sendingOf(terms), body: file });
   }
 
-  events(fleet: string, query: { pool?: string; after?: number; limit?: number | string }) {
-    return this.#send<EventPage>("GET", ["fleets", fleet, "events"], { query });
+  revisions(fleet: string) {
+    return this.send<RevisionList>("GET", ["fleets", fleet, "revisions"]);
+  }
+
+  revision(fleet: string, number: number) {
+    return this.send<RevisionView>("GET", ["fleets", fleet, "revisions", `${number}`]);
+  }
+
+  rollback(fleet: string, number: number, terms: Terms = {}) {
+    return this.send<ApplyAnswer>(
+      "POST",
+      ["fleets", fleet, "revisions", `${number}`, "rollback"],
+      sendingOf(terms),
+    );
+  }
+
+  events(fleet: string, query: EventFilter) {
+    return this.send<EventPage>("GET", ["fleets", fleet, "events"], { query: { ...query } });
+  }
+
+  pauseFleet(fleet: string, pause: Ending & { reason?: string }) {
+    return this.send<FleetStatus>("POST", ["fleets", fleet, "pause"], { body: pause });
+  }
+
+  resumeFleet(fleet: string) {
+    return this.send<FleetStatus>("DELETE", ["fleets", fleet, "pause"]);
+  }
+
+  doctor(fleet: string, { pool, file }: { pool?: string; file?: string } = {}) {
+    return this.send<DoctorReport>("POST", ["fleets", fleet, "doctor"], { query: { pool }, body: file });
   }
 
   reconcile() {
-    return this.#send<WatchdogReport>("POST", ["reconcile"]);
+    return this.send<WatchdogReport>("POST", ["reconcile"]);
   }
 
   request(address: PoolAddress, ask: Ask, idempotencyKey?: string) {
     const headers = idempotencyKey ? { "Idempotency-Key": idempotencyKey } : undefined;
-    return this.#send<RequestAnswer>("POST", pathOf(address, "requests"), { body: ask, headers });
+    return this.send<RequestAnswer>("POST", pathOf(address, "requests"), { body: ask, headers });
   }
 
   cancel(address: PoolAddress, id: string) {
-    return this.#send<PoolStatus>("DELETE", pathOf(address, "requests", id));
+    return this.send<PoolStatus>("DELETE", pathOf(address, "requests", id));
   }
 
   extend(address: PoolAddress, id: string, ending: Ending) {
-    return this.#send<RequestAnswer>("POST", pathOf(address, "requests", id, "extend"), { body: ending });
+    return this.send<RequestAnswer>("POST", pathOf(address, "requests", id, "extend"), { body: ending });
   }
 
   answer(address: PoolAddress, id: string, verb: "approve" | "reject") {
-    return this.#send<PoolStatus>("POST", pathOf(address, "proposals", id, verb));
+    return this.send<PoolStatus>("POST", pathOf(address, "proposals", id, verb));
   }
 
   pause(address: PoolAddress, pause: Ending & { reason?: string }) {
-    return this.#send<PoolStatus>("POST", pathOf(address, "pause"), { body: pause });
+    return this.send<PoolStatus>("POST", pathOf(address, "pause"), { body: pause });
   }
 
   resume(address: PoolAddress) {
-    return this.#send<PoolStatus>("DELETE", pathOf(address, "pause"));
+    return this.send<PoolStatus>("DELETE", pathOf(address, "pause"));
   }
 
-  async #send<Answer>(
-    method: string,
-    path: string[],
-    { query = {}, headers, body }: Sending = {},
-  ): Promise<Answer> {
-    const url = new URL(`${this.#url}/v1/${path.map(encodeURIComponent).join("/")}`);
-    for (const [name, value] of Object.entries(query))
-      if (value !== undefined) url.searchParams.set(name, String(value));
-    const response = await fetch(url, {
-      method,
-      headers: {
-        ...headers,
-        Authorization: `Bearer ${this.#token}`,
-        ...(body && { "Content-Type": "application/json" }),
-      },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-      redirect: "manual",
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    }).catch((error) => {
-      throw new ControllerError(
-        `cannot reach the controller at ${url.origin}: ${messageOf(error.cause ?? error)}`,
-      );
-    });
-    const type = response.headers.get("Content-Type") ?? "";
-    if (response.ok && type.startsWith("application/json")) return (await response.json()) as Answer;
-    if (!type.startsWith("application/problem+json")) {
-      throw new ControllerError(
-        `${url.origin} answered HTTP ${response.status}, and not as a tidescale controller does`,
-      );
-    }
-    const problem = (await response.json()) as Problem;
-    throw new ControllerError(problem.detail, problem);
+  adopt({ fleet, pool }: { fleet: string; pool?: string }, choice: Adoption, dryRun?: boolean) {
+    const path = pool === undefined ? ["fleets", fleet, "adopt"] : pathOf({ fleet, pool }, "adopt");
+    return this.send<AdoptAnswer>("POST", path, { query: { dry_run: dryRun }, body: choice });
   }
+
+  cancelAdoption(address: PoolAddress) {
+    return this.send<PoolStatus>("DELETE", pathOf(address, "adopt"));
+  }
+
+  createToken(asked: Ending & { name: string; role?: Role; scope?: string[] }) {
+    return this.send<IssuedToken>("POST", ["tokens"], { body: asked });
+  }
+
+  tokens() {
+    return this.send<TokenList>("GET", ["tokens"]);
+  }
+
+  revokeToken(nameOrId: string) {
+    return this.send<TokenView>("DELETE", ["tokens", nameOrId]);
+  }
+}
+
+function sendingOf({ dryRun, dropped, ifRevision }: Terms): Sending {
+  const headers = ifRevision === undefined ? undefined : { "If-Match": `"${ifRevision}"` };
+  return { query: { dry_run: dryRun, dropped }, headers };
 }
 
 function pathOf({ fleet, pool }: PoolAddress, ...rest: string[]): string[] {

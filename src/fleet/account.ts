@@ -20,6 +20,7 @@ const SHORTEST_SECRET = 6;
 /** One cloud account as a fleet uses it: its pools, its connections and its rate budget. */
 export class Account {
   readonly key: string;
+  readonly cloud: ProviderConfig["kind"];
   readonly provider: Provider;
   readonly missingSecrets: string[];
   name = "";
@@ -49,6 +50,7 @@ export class Account {
 
   constructor(config: ProviderConfig, store: Store, ports: Ports) {
     this.key = accountOf(config);
+    this.cloud = config.kind;
     this.#store = store;
     this.missingSecrets = requiredSecrets(config).filter((name) => !ports.secret(name));
     const secret = (name: string) => {

@@ -4,7 +4,7 @@ import { SECOND } from "../time/units.ts";
 /** Calls left for whatever else shares the account's limit. Within them we go no faster than it refills. */
 const RESERVE = 50;
 
-/** Our own picture of one of a cloud's rate limits, so that we slow down before it refuses. */
+/** A token bucket, such as our picture of one of a cloud's rate limits, by which we slow down before it refuses. */
 export class Budget {
   readonly #limit: RateLimit;
   #tokens: number;
@@ -20,9 +20,9 @@ export class Budget {
     return this.#at + Math.ceil((Math.max(0, 1 - this.#tokens) / this.#limit.perSecond) * SECOND);
   }
 
-  spend(now: number): void {
+  spend(now: number, cost = 1): void {
     const refilled = ((now - this.#at) / SECOND) * this.#limit.perSecond;
-    this.#tokens = Math.min(this.#limit.burst, this.#tokens + refilled) - 1;
+    this.#tokens = Math.min(this.#limit.burst, this.#tokens + refilled) - cost;
     this.#at = now;
   }
 

@@ -1,3 +1,4 @@
+import { HOLDS } from "./limits.ts";
 import type { Sql } from "./ports.ts";
 import { DIRECTORY_MIGRATIONS, migrate } from "./store/migrations.ts";
 
@@ -10,8 +11,11 @@ export class FleetNames {
     this.#sql = sql;
   }
 
-  add(name: string): void {
+  /** False if there is no room for it. */
+  add(name: string): boolean {
+    if (this.all().filter((other) => other !== name).length >= HOLDS.fleets) return false;
     this.#sql.run("INSERT OR IGNORE INTO fleets (name) VALUES (?)", name);
+    return true;
   }
 
   all(): string[] {

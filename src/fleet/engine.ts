@@ -1,25 +1,49 @@
-import { MINUTE } from "../time/units.ts";
+import { adopt, cancelAdoption } from "./commands/adopt.ts";
 import { apply } from "./commands/apply.ts";
-import { pause, resume } from "./commands/pause.ts";
+import { doctor } from "./commands/doctor.ts";
+import { health, measure, reconcile } from "./commands/health.ts";
+import { events, revision, revisions, rollback } from "./commands/history.ts";
+import { pause, pauseFleet, resume, resumeFleet } from "./commands/pause.ts";
 import { answerProposal } from "./commands/proposals.ts";
-import { Refusal } from "./commands/refusal.ts";
+import { type Refusal, type Result, resultOf } from "./commands/refusal.ts";
 import { cancel, extend, request } from "./commands/requests.ts";
-import { events, fleetStatus, poolStatus } from "./commands/status.ts";
+import { fleetStatus, poolStatus } from "./commands/status.ts";
+import { exportFleet, importFleet, importHistory } from "./commands/transfer.ts";
 import { FleetState } from "./fleet.ts";
 import { Passes } from "./pass/passes.ts";
 import type { Ports } from "./ports.ts";
+import { isBlank } from "./store/migrations.ts";
 
-const STALE_MS = 5 * MINUTE;
-
-/** The watchdog's visit: have every pool looked at, and say whether passes had stopped. */
-function reconcile({ accounts, pools, record, ports }: FleetState, _: object): { stale: boolean } {
-  for (const account of accounts.values()) account.resyncAsked = true;
-  for (const pool of pools.values()) pool.touch();
-  return { stale: ports.clock.now() - (record?.passFinishedAt ?? 0) > STALE_MS };
-}
-
-const QUERIES = { fleetStatus, poolStatus, events };
-const COMMANDS = { ...QUERIES, apply, request, cancel, extend, answerProposal, pause, resume, reconcile };
+const QUERIES = {
+  fleetStatus,
+  poolStatus,
+  events,
+  revisions,
+  revision,
+  health,
+  measure,
+  exportFleet,
+  doctor,
+};
+/** Those that need no fleet yet. */
+const FOUNDING = { apply, importFleet, doctor };
+const COMMANDS = {
+  ...QUERIES,
+  ...FOUNDING,
+  request,
+  cancel,
+  extend,
+  answerProposal,
+  pause,
+  resume,
+  pauseFleet,
+  resumeFleet,
+  rollback,
+  adopt,
+  cancelAdoption,
+  importHistory,
+  reconcile,
+};
 
 export type CommandName = keyof typeof COMMANDS;
 export type InputOf<Name extends CommandName> = Parameters<(typeof COMMANDS)[Name]>[1];
@@ -27,9 +51,6 @@ export type AnswerOf<Name extends CommandName> = Exclude<
   Awaited<ReturnType<(typeof COMMANDS)[Name]>>,
   Refusal
 >;
-
-/** Plain data, so that it can cross from a Durable Object to its caller. */
-export type Result<Answer> = { ok: true; answer: Answer } | ({ ok: false } & Refusal);
 
 /** One fleet, wherever it runs. */
 export interface FleetHandle {
@@ -44,25 +65,32 @@ export interface Fleets {
 
 /** A fleet's engine. Commands only write and wake; the alarm's pass does the rest. */
 export class Engine implements FleetHandle {
-  readonly #fleet: FleetState;
-  readonly #passes: Passes;
+  readonly #ports: Ports;
+  /** Undefined while nothing is stored, so that asking about a fleet that does not exist stores nothing. */
+  #opened?: { fleet: FleetState; passes: Passes };
 
   constructor(ports: Ports) {
-    this.#fleet = new FleetState(ports);
-    this.#passes = new Passes(this.#fleet);
+    this.#ports = ports;
+    if (!isBlank(ports.sql)) this.#open();
   }
 
-  alarm(): Promise<void> {
-    return this.#passes.run();
+  async alarm(): Promise<void> {
+    await this.#opened?.passes.run();
   }
 
   async run<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<Result<AnswerOf<Name>>> {
-    const fleet = this.#fleet;
-    if (!fleet.current && name !== "apply") return { ok: false, kind: "not-found", detail: "no such fleet" };
+    if (!this.#opened?.fleet.current && !(name in FOUNDING))
+      return { ok: false, kind: "not-found", detail: "no such fleet" };
+    const { fleet, passes } = this.#opened ?? this.#open();
     const command = COMMANDS[name] as (fleet: FleetState, input: InputOf<Name>) => unknown;
-    const answer = await command(fleet, input);
-    if (answer instanceof Refusal) return { ok: false, ...answer };
-    if (fleet.current && !(name in QUERIES)) this.#passes.wake();
-    return { ok: true, answer: answer as AnswerOf<Name> };
+    const result = resultOf((await command(fleet, input)) as AnswerOf<Name> | Refusal);
+    if (result.ok && fleet.current && !(name in QUERIES)) passes.wake();
+    return result;
+  }
+
+  #open() {
+    const fleet = new FleetState(this.#ports);
+    this.#opened = { fleet, passes: new Passes(fleet) };
+    return this.#opened;
   }
 }

@@ -1,17 +1,23 @@
 import { formatFinding } from "../config/finding.ts";
 import type { FleetConfig, Pool } from "../config/model.ts";
 import { accountOf } from "../config/provider.ts";
-import { readFleet } from "../config/read-fleet.ts";
+import { type ReadResult, readFleet } from "../config/read-fleet.ts";
 import { sourceOf } from "../config/source.ts";
 import { iso, SECOND } from "../time/units.ts";
 import { Account } from "./account.ts";
 import { droppedPool } from "./dropped.ts";
+import { HOLDS } from "./limits.ts";
 import { PoolState } from "./pool.ts";
 import type { Ports } from "./ports.ts";
+import type { Revision } from "./store/history.ts";
 import type { FleetRecord } from "./store/records.ts";
-import { ALL, type Revision, Store } from "./store/store.ts";
+import { ALL, Store } from "./store/store.ts";
 
 const ID_EPOCH = Date.UTC(2020, 0);
+
+export function readRevision({ number, document }: Revision): ReadResult {
+  return readFleet(sourceOf(`revision ${number}`, JSON.parse(document)), {});
+}
 
 /** One fleet in memory: its current revision, its pools and the cloud accounts that they live in. */
 export class FleetState {
@@ -26,9 +32,9 @@ export class FleetState {
   constructor(ports: Ports) {
     this.ports = ports;
     this.store = new Store(ports.sql);
-    const revision = this.store.latestRevision();
+    const revision = this.store.history.revision();
     if (!revision) return;
-    const stored = readFleet(sourceOf(`revision ${revision.number}`, JSON.parse(revision.document)), {});
+    const stored = readRevision(revision);
     if (!stored.ok) throw new Error(stored.errors.map(formatFinding).join("\n"));
     this.switchTo(revision, stored.fleet);
   }
@@ -45,8 +51,27 @@ export class FleetState {
     return this.record?.owner ?? "";
   }
 
-  update(record: FleetRecord): void {
-    this.store.fleet.put(ALL, "fleet", record);
+  update(change: Partial<FleetRecord>): void {
+    this.store.fleet.put(ALL, "fleet", { owner: "", passFinishedAt: 0, ...this.record, ...change });
+  }
+
+  /** Those of these pools that exist; without names, all. */
+  poolsNamed(names?: string[]): PoolState[] {
+    return names ? names.flatMap((name) => this.pools.get(name) ?? []) : [...this.pools.values()];
+  }
+
+  /** Asks for a review of every pool at once. */
+  touch(): void {
+    for (const pool of this.pools.values()) pool.touch();
+  }
+
+  /** How many of `wanted` more servers fit under the fleet's limit. */
+  roomFor(wanted: number): number {
+    const { servers, intents } = this.store;
+    let room = HOLDS.servers - servers.size;
+    for (const [, , { launch }] of intents.all()) room -= launch.count;
+    if (room < wanted) for (const [, , { state }] of servers.all()) if (state === "gone") room++;
+    return Math.max(0, Math.min(wanted, room));
   }
 
   /** Makes a stored revision the current one. Pools and accounts keep their identity, as calls may be in flight. */
@@ -88,20 +113,11 @@ export class FleetState {
     return Math.floor((now - ID_EPOCH) / SECOND).toString(36) + this.randomId(5);
   }
 
-  event({
-    pool,
-    kind,
-    message,
-    actor,
-  }: {
-    pool?: string;
-    kind: string;
-    message: string;
-    actor?: string;
-  }): void {
+  event(kind: string, message: string, actor?: string, pool?: string): void {
     const at = this.ports.clock.now();
-    this.store.addEvent({ at, pool: pool ?? null, kind, actor: actor ?? null, message });
-    this.ports.log({ at: iso(at), fleet: this.name || undefined, pool, kind, actor, message });
+    this.store.history.addEvent({ at, pool: pool ?? null, kind, actor: actor ?? null, message });
+    const level = kind === "problem" ? "warn" : "info";
+    this.ports.log({ at: iso(at), level, fleet: this.name || undefined, pool, kind, actor, message });
   }
 
   #accountFor({ provider }: Pool): Account | undefined {

@@ -5,7 +5,8 @@ import { OWNERSHIP } from "../providers/labels.ts";
 import type { CallKind, CloudServer } from "../providers/provider.ts";
 import type { Account } from "./account.ts";
 import type { FleetState } from "./fleet.ts";
-import type { IntentRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
+import { pauseAt } from "./pause.ts";
+import type { IntentRecord, PauseRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
 import { ALL } from "./store/store.ts";
 
 const NEW_POOL: PoolRecord = { desired: null, owed: 0, verdicts: [], foreign: 0, announced: [] };
@@ -37,6 +38,8 @@ export class PoolState {
   readonly busy = new Map<string, CallKind>();
   /** Servers that the last listing lacked, to ask about by id. */
   readonly missing = new Set<string>();
+  /** Servers to adopt as their cloud has just shown them, since labelling one has to repeat its other labels. */
+  toClaim?: { askedAt: number; servers: CloudServer[] };
   /** A fault of our own has stopped this pool for a while. */
   halt?: { until: number; message: string };
 
@@ -114,14 +117,28 @@ export class PoolState {
     return { requests: this.openRequests(now), verdicts, agreed, bootMs };
   }
 
-  isPaused(now: number): boolean {
-    const { pause } = this.record;
-    return pause !== undefined && (pause.until === undefined || now < pause.until);
+  /** Its own, or the fleet's. */
+  pause(now: number): PauseRecord | undefined {
+    return pauseAt(now, this.record.pause, this.fleet.record?.pause);
   }
 
-  /** Whether anything in the cloud may be changed for this pool. Every changing call asks just before it is sent. */
-  mayChange(now: number, { lock, leftAlone }: Pool = this.config): boolean {
-    return !lock && !leftAlone && !this.isPaused(now) && this.record.foreign === 0;
+  isObserving({ observeOnly }: Pool = this.config): boolean {
+    return observeOnly || this.fleet.ports.observeOnly === true;
+  }
+
+  /** Whether people have forbidden every change in the cloud. Each changing call asks just before it is sent. */
+  isHeld(now: number, config: Pool = this.config): boolean {
+    return config.lock || !!config.leftAlone || this.isObserving(config) || this.pause(now) !== undefined;
+  }
+
+  /** Whether servers may be created and removed. */
+  mayChange(now: number, config?: Pool): boolean {
+    return !this.isHeld(now, config) && this.record.foreign === 0;
+  }
+
+  /** Servers that a person has adopted, and that no listing has shown with our labels yet. */
+  adoptees(): ExistingServer[] {
+    return this.servers().filter(({ adoption }) => adoption);
   }
 
   /** Asks for a review at once. */
@@ -137,6 +154,6 @@ export class PoolState {
   }
 
   event(kind: string, message: string, actor?: string): void {
-    this.fleet.event({ pool: this.name, kind, message, actor });
+    this.fleet.event(kind, message, actor, this.name);
   }
 }

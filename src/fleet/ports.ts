@@ -12,14 +12,22 @@ export interface Ports {
   secret(name: string): string | undefined;
   /** Sets the fleet's one alarm, in place of any earlier one; `NEVER` clears it. */
   setAlarm(at: number): void;
-  /** Tells the watchdog of a new fleet. */
-  register(fleet: string): Promise<void>;
-  log(entry: Record<string, unknown>): void;
+  /** Tells the watchdog of a new fleet. False if the controller has no room for it. */
+  register(fleet: string): Promise<boolean>;
+  log(entry: LogEntry): void;
+  /** Whatever the fleet file says, change nothing in any cloud. */
+  observeOnly?: boolean;
   limits: {
     callsPerPass: number;
     /** Calls in flight, over all providers. */
     connections: number;
   };
+}
+
+export interface LogEntry {
+  level: "info" | "warn" | "error";
+  message: string;
+  [field: string]: unknown;
 }
 
 export type SqlValue = string | number | null;

@@ -1,7 +1,7 @@
-import { OWNERSHIP } from "../providers/labels.ts";
 import { listed, plural } from "../text/words.ts";
 import type { Account } from "./account.ts";
 import type { Backoff } from "./backoff.ts";
+import { HOLDS } from "./limits.ts";
 import { lookupsOf } from "./pass/lookups.ts";
 import type { PoolState } from "./pool.ts";
 import type { Survey } from "./survey.ts";
@@ -22,7 +22,14 @@ type Found = Problem | false | undefined;
 export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: number): Problem[] {
   const { foreign, inspectBackoff } = pool.record;
   const unhealthy = pool.servers().filter(({ state }) => state === "unhealthy");
+  const unlabelled = pool.adoptees().find(({ adoption }) => adoption?.backoff);
   const found: Found[] = [
+    unlabelled?.adoption?.backoff &&
+      failing(
+        "adopt",
+        `cannot label ${unlabelled.name} to adopt it, so nothing is removed`,
+        unlabelled.adoption.backoff,
+      ),
     pool.halt &&
       problem("internal", `stopped by a fault in tidescale, and retried each minute: ${pool.halt.message}`),
     inspectBackoff &&
@@ -31,7 +38,7 @@ export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: n
     foreign > 0 &&
       stuck(
         "foreign",
-        `${plural(foreign, "server")} with this pool's labels ${foreign === 1 ? "has" : "have"} another owner, from lost state or a second installation, so nothing is created or removed. To adopt them, set their ${OWNERSHIP.owner} label to ${pool.fleet.owner}`,
+        `${plural(foreign, "server")} with this pool's labels ${foreign === 1 ? "has" : "have"} another owner, from lost state or a second installation, so nothing is created or removed. Stop the other installation if there is one, then run: tidescale adopt ${pool.fleet.name}/${pool.name}`,
       ),
     unhealthy.length > 0 &&
       problem("unhealthy", `no longer running, and may hold data: ${namesOf(unhealthy)}`),
@@ -56,6 +63,15 @@ export function accountProblems(account: Account | undefined): Problem[] {
       failing("throttled", `${account.name} is limiting our calls`, throttle),
   ];
   return found.filter((entry) => !!entry);
+}
+
+/** What is wrong in an account, but for none of its pools. */
+export function strayProblems({ name, record: { strays } }: Account): Problem[] {
+  if (!strays) return [];
+  const found = `${name} has ${plural(strays.count, "server")} with this fleet's label that no pool looks after`;
+  return [
+    problem("strays", `${found}, labelled for ${strays.pools}; adopt them into a pool, or delete them`),
+  ];
 }
 
 /** A read that fails in passing, as when our own deletes shift a listing's pages, is not. */
@@ -86,6 +102,12 @@ function growthProblems(pool: PoolState, { missing, create, servers, target }: S
       problem(
         "boot",
         `new servers keep failing (${bootBackoff.message})${retryNote(pool, bootBackoff, now)}`,
+      ),
+    create > 0 &&
+      pool.fleet.roomFor(1) === 0 &&
+      stuck(
+        "fleet-full",
+        `${create} short: the fleet is at its limit of ${HOLDS.servers} servers; split it in two`,
       ),
     missing > create &&
       !makesRoom &&

@@ -49,6 +49,13 @@ export function survey(
   };
 }
 
+/** What a pool would do now if it were not paused, locked or observing. */
+export function planOf(pool: PoolState, surveyed: Survey | undefined, { deleteLock }: Pool = pool.config) {
+  const acting = pool.record.foreign === 0 ? surveyed : undefined;
+  const leaving = deleteLock ? [] : (acting?.surplus().remove ?? []);
+  return { create: acting?.create ?? 0, remove: leaving.map(({ record }) => record.name) };
+}
+
 /** By what its cloud shows, or by a recent refusal. */
 export function isProtected(server: ExistingServer, now: number): boolean {
   return server.protected || now < (server.protectedUntil ?? 0);

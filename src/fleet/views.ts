@@ -40,6 +40,30 @@ const ProposalView = z.object({
   until: instant.nullable().describe("When it lapses, unanswered"),
 });
 
+const PauseView = z
+  .object({
+    until: instant.nullable(),
+    actor: z.string(),
+    reason: z.string().nullable(),
+    of: z.enum(["pool", "fleet"]),
+  })
+  .nullable();
+
+const plan = {
+  create: count,
+  remove: z.array(z.string()).describe("The servers that would go first, by name"),
+};
+
+export const POOL_STATES = [
+  "steady",
+  "scaling",
+  "stuck",
+  "paused",
+  "locked",
+  "observing",
+  "left-alone",
+] as const;
+
 export const PoolStatus = z.object({
   fleet: z.string(),
   pool: z.string(),
@@ -47,7 +71,7 @@ export const PoolStatus = z.object({
   provider: z.string().nullable(),
   time_zone: z.string(),
   state: z
-    .enum(["steady", "scaling", "stuck", "paused", "locked", "left-alone"])
+    .enum(POOL_STATES)
     .describe("`stuck` means that the pool will not reach its count until a person acts"),
   desired,
   ready: count,
@@ -61,15 +85,17 @@ export const PoolStatus = z.object({
       address: z.string().nullable(),
       created: instant,
       protected: z.boolean(),
+      adopting: z.boolean().describe("Adopted, and not yet seen with our labels"),
     }),
   ),
   unconfirmed: count.describe("Servers asked for and not yet seen; they count toward max"),
+  plan: z.object(plan).describe("What it would do now if it were not paused, locked or observing"),
   reasons: z.array(z.string()),
   next_change: z.object({ at: instant, desired }).nullable(),
   problems: z.array(z.string()),
   requests: z.array(RequestView),
   proposals: z.array(ProposalView),
-  pause: z.object({ until: instant.nullable(), actor: z.string(), reason: z.string().nullable() }).nullable(),
+  pause: PauseView,
 });
 
 export const FleetStatus = z.object({
@@ -79,6 +105,8 @@ export const FleetStatus = z.object({
   applied_at: instant,
   owner: z.string().describe("The value of the tidescale-owner label on this fleet's servers"),
   runset: z.object({ output_format: z.enum(["human", "yaml", "json"]), wait: z.boolean() }),
+  pause: PauseView,
+  problems: z.array(z.string()).describe("Those of no one pool"),
   pools: z.array(PoolStatus),
 });
 
@@ -93,8 +121,7 @@ export const PoolChange = z.object({
   keys: z.array(z.string()).describe("The keys that differ"),
   servers: count.describe("How many it has now"),
   desired,
-  create: count,
-  remove: z.array(z.string()).describe("The servers that would go first, by name"),
+  ...plan,
   release: z.array(z.string()),
 });
 
@@ -108,6 +135,27 @@ export const ApplyAnswer = z.object({
   warnings: z.array(z.string()),
 });
 
+export const AdoptAnswer = z.object({
+  fleet: z.string(),
+  dry_run: z.boolean(),
+  plan: z.string().describe("Stands for the servers that are adopted and those that are then removed"),
+  pools: z.array(
+    z.object({
+      pool: z.string(),
+      servers: count.describe("How many it had before"),
+      adopt: z.array(z.object({ id: z.string(), name: z.string(), status: z.string(), created: instant })),
+      desired,
+      ...plan,
+      waits: z.boolean().describe("The pool is paused or observing, so nothing is labelled or removed yet"),
+    }),
+  ),
+  skipped: z.array(z.string()).describe("Why each of the other matching servers is not adopted"),
+});
+
+const RevisionHeading = z.object({ revision: z.int().min(1), applied_at: instant, actor: z.string() });
+export const RevisionList = z.object({ revisions: z.array(RevisionHeading) });
+export const RevisionView = RevisionHeading.extend({ file: z.looseObject({}).describe("The fleet file") });
+
 export const EventView = z.object({
   id: z.int(),
   at: instant,
@@ -117,7 +165,10 @@ export const EventView = z.object({
   message: z.string(),
 });
 
-export const EventPage = z.object({ events: z.array(EventView) });
+export const EventPage = z.object({
+  events: z.array(EventView),
+  more: z.boolean().describe("Whether there are later ones past `after`, or else earlier ones"),
+});
 
 export const WatchdogReport = z.object({
   fleets: z.array(z.object({ fleet: z.string(), stale: z.boolean(), error: z.string().optional() })),
@@ -133,3 +184,6 @@ export type ApplyAnswer = z.infer<typeof ApplyAnswer>;
 export type EventView = z.infer<typeof EventView>;
 export type EventPage = z.infer<typeof EventPage>;
 export type WatchdogReport = z.infer<typeof WatchdogReport>;
+export type AdoptAnswer = z.infer<typeof AdoptAnswer>;
+export type RevisionList = z.infer<typeof RevisionList>;
+export type RevisionView = z.infer<typeof RevisionView>;

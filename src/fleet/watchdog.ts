@@ -1,20 +1,63 @@
+import type { Fetch } from "../providers/provider.ts";
 import { messageOf } from "../text/words.ts";
+import { SECOND } from "../time/units.ts";
 import type { Fleets } from "./engine.ts";
 import type { Ports } from "./ports.ts";
 import type { WatchdogReport } from "./views.ts";
 
+const HEARTBEAT_TIMEOUT_MS = 10 * SECOND;
+
+export interface Watch {
+  fleets: Fleets;
+  log: Ports["log"];
+  fetch: Fetch;
+  heartbeatUrl?: string;
+}
+
 /** Re-arms every fleet, since an alarm can be lost, and reports those whose passes had stopped. */
-export async function watchdog(fleets: Fleets, log: Ports["log"]): Promise<WatchdogReport> {
+export async function watchdog(watch: Watch): Promise<WatchdogReport> {
+  const fleets = await visitAll(watch.fleets, "reconcile");
+  const stale = fleets.filter((entry) => entry.stale);
+  for (const entry of stale) watch.log({ level: "error", message: "passes had stopped", ...entry });
+  // A monitor raises the alarm when the beat stays away, which covers our own death too.
+  if (stale.length === 0) await beat(watch);
+  return { fleets };
+}
+
+/** A fleet that gives no answer is stale. */
+export async function visitAll(
+  fleets: Fleets,
+  command: "reconcile" | "health",
+): Promise<WatchdogReport["fleets"]> {
   const visit = async (fleet: string) => {
     try {
-      const result = await fleets.get(fleet).run("reconcile", {});
+      const result = await fleets.get(fleet).run(command, {});
       return result.ok ? [{ fleet, ...result.answer }] : [];
     } catch (error) {
       return [{ fleet, stale: true, error: messageOf(error) }];
     }
   };
-  const report = (await Promise.all((await fleets.names()).map(visit))).flat();
-  for (const entry of report)
-    if (entry.stale) log({ level: "error", message: "passes had stopped", ...entry });
-  return { fleets: report };
+  return (await Promise.all((await fleets.names()).map(visit))).flat();
+}
+
+async function beat({ heartbeatUrl, fetch, log }: Watch): Promise<void> {
+  if (!heartbeatUrl) return;
+  const warn = (cause: string) =>
+    log({ level: "warn", kind: "heartbeat", message: `TIDESCALE_HEARTBEAT_URL ${cause}` });
+  if (!isHeartbeatUrl(heartbeatUrl)) return warn(`is not ${HEARTBEAT_FORM}`);
+  try {
+    const signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS);
+    const response = await fetch(new Request(heartbeatUrl, { signal, redirect: "manual" }));
+    await response.body?.cancel();
+    if (!response.ok) warn(`answered HTTP ${response.status}`);
+  } catch {
+    // The error may quote the URL, which is a secret.
+    warn("gave no answer");
+  }
+}
+
+export const HEARTBEAT_FORM = "an http or https URL with no user or password";
+
+export function isHeartbeatUrl(written: string): boolean {
+  return /^https?:\/\/[^/@]+(\/|$)/i.test(written) && URL.canParse(written);
 }

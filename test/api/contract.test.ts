@@ -1,20 +1,17 @@
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { describe, expect, test } from "vitest";
-import { api } from "../../src/api/app.ts";
+import * as z from "zod";
+import * as tokens from "../../src/access/schemas.ts";
 import { Problem } from "../../src/api/problem.ts";
+import { DoctorReport } from "../../src/fleet/doctor-report.ts";
+import { Imported, Snapshot } from "../../src/fleet/snapshot.ts";
 import * as views from "../../src/fleet/views.ts";
 import { SECOND } from "../../src/time/units.ts";
 import { fleetOf, poolOn } from "../support/fleet-files.ts";
 import { ADMIN_TOKEN, FLEET, Rig, WEB } from "../support/rig.ts";
+import { concrete, POOL, ROUTES } from "./routes.ts";
 
-const POOL = "/v1/fleets/{fleet}/pools/{pool}";
-const ROUTES = api.routes
-  .filter(({ path }) => path.startsWith("/v1/"))
-  .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`);
-
-const concrete = (route, id = "x") =>
-  route.replace("{fleet}", "shop").replace("{pool}", "web").replace("{id}", id).split(" ");
 const ajv = addFormats(new Ajv({ strict: false }));
 
 async function operations() {
@@ -129,7 +126,7 @@ describe("the OpenAPI description", () => {
     const rig = new Rig();
     const asked = [];
     const ask = async (route, view, { id, body } = {}) => {
-      const answer = await rig.http(...concrete(route, id), body);
+      const answer = await rig.during(rig.http(...concrete(route, id), body));
       const { schema } = described[route].responses[answer.status].content["application/json"];
       expect(ajv.validate(schema, answer.body), `${route}: ${ajv.errorsText()}`).toBe(true);
       expect(view.parse(answer.body)).toEqual(answer.body);
@@ -150,6 +147,29 @@ describe("the OpenAPI description", () => {
     await ask(`DELETE ${POOL}/requests/{id}`, views.PoolStatus, { id });
     await ask("GET /v1/fleets/{fleet}/events", views.EventPage);
     await ask("POST /v1/reconcile", views.WatchdogReport);
-    expect(asked.sort()).toEqual(ROUTES.toSorted());
+    await ask("POST /v1/fleets/{fleet}/pause", views.FleetStatus);
+    await ask("GET /v1/fleets/{fleet}/revisions", views.RevisionList);
+    await ask("GET /v1/fleets/{fleet}/revisions/{id}", views.RevisionView, { id: 1 });
+    await ask("POST /v1/fleets/{fleet}/revisions/{id}/rollback", views.ApplyAnswer, { id: 1 });
+    await ask("POST /v1/fleets/{fleet}/doctor", DoctorReport);
+    await ask("POST /v1/fleets/{fleet}/adopt", views.AdoptAnswer);
+    await rig.request({ def: "10" });
+    await ask(`POST ${POOL}/adopt`, views.AdoptAnswer, {
+      body: { ids: [rig.cloud.add({ cloud: "ec2" }).id] },
+    });
+    await ask(`DELETE ${POOL}/adopt`, views.PoolStatus);
+    await ask("DELETE /v1/fleets/{fleet}/pause", views.FleetStatus);
+    await ask("POST /v1/tokens", tokens.IssuedToken, { body: { name: "ci" } });
+    await ask("GET /v1/tokens", tokens.TokenList);
+    await ask("DELETE /v1/tokens/{id}", tokens.TokenView, { id: "ci" });
+    const saved = await ask("GET /v1/tokens/snapshot", tokens.TokenSnapshot);
+    const snapshot = await ask("GET /v1/fleets/{fleet}/snapshot", Snapshot);
+    rig.loseState();
+    await ask("PUT /v1/tokens/snapshot", tokens.TokenList, { body: saved });
+    await ask("PUT /v1/fleets/{fleet}/snapshot", Imported, { body: snapshot });
+    await ask("POST /v1/fleets/{fleet}/snapshot/history", z.object({}), {
+      body: { checksum: snapshot.checksum },
+    });
+    expect([...asked, "GET /metrics"].sort()).toEqual(ROUTES.toSorted());
   });
 });

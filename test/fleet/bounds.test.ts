@@ -102,7 +102,7 @@ test.each(CLOUDS)(
     await rig.wait(HOUR);
     // Hetzner takes this pool's image by name, and EC2's is looked up each hour.
     expect(tally(rig)).toEqual(cloud === "ec2" ? { list: 60, resolve: 1 } : { list: 60 });
-    expect(rig.host.writes - writes).toBe(cloud === "ec2" ? 91 : 90);
+    expect(rig.host.writes - writes).toBe(cloud === "ec2" ? 121 : 120);
     expect(rig.host.wakeUps - wakeUps).toBe(60);
   },
 );

@@ -7,14 +7,17 @@ import { FLEET, Rig } from "../support/rig.ts";
 const otherThan = (cloud) => CLOUDS.find((other) => other !== cloud);
 
 describe.each(CLOUDS)("on %s", (cloud) => {
-  test("servers of another owner stop the pool until they are adopted", async () => {
+  test("servers of another owner stop the pool until they have our owner id", async () => {
     const rig = new Rig();
     const labels = { [OWNERSHIP.fleet]: "shop", [OWNERSHIP.pool]: "web", [OWNERSHIP.owner]: "lost" };
     const { id } = rig.cloud.add({ cloud, labels });
     await rig.apply([poolOn(cloud, 2), poolOn(cloud, 1, { hostname: "jobs" })]);
     await rig.wait(3 * MINUTE);
     const { owner } = (await rig.http("GET", FLEET)).body;
-    expect(await rig.status()).toMatchObject({ state: "stuck", problems: [expect.stringContaining(owner)] });
+    expect(await rig.status()).toMatchObject({
+      state: "stuck",
+      problems: [expect.stringContaining("tidescale adopt shop/web")],
+    });
     expect([rig.ids(), rig.states("jobs")]).toEqual([[id], ["running"]]);
 
     rig.cloud.relabel(id, { ...labels, [OWNERSHIP.owner]: owner });

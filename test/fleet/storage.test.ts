@@ -96,8 +96,8 @@ test("events and revisions are kept up to a limit", () => {
   const sql = sqlOn();
   const store = new Store(sql);
   for (let number = 1; number <= 10_050; number++) {
-    store.addEvent({ at: number, pool: null, kind: "note", actor: null, message: "" });
-    store.addRevision({ number, applied_at: number, actor: "admin", document: "{}" });
+    store.history.addEvent({ at: number, pool: null, kind: "note", actor: null, message: "" });
+    store.history.addRevision({ number, applied_at: number, actor: "admin", document: "{}" });
   }
   expect(sql.run("SELECT min(id) AS first FROM events")).toEqual([{ first: 51 }]);
   expect(sql.run("SELECT min(number) AS first FROM revisions")).toEqual([{ first: 10_031 }]);

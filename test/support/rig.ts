@@ -1,4 +1,8 @@
+import { deskOf, Tokens } from "../../src/access/tokens.ts";
 import { api } from "../../src/api/app.ts";
+import { HealthCheck } from "../../src/api/health.ts";
+import { Throttle } from "../../src/api/throttle.ts";
+import { Client } from "../../src/client/client.ts";
 import { FleetNames } from "../../src/fleet/directory.ts";
 import { watchdog } from "../../src/fleet/watchdog.ts";
 import { OWNERSHIP } from "../../src/providers/labels.ts";
@@ -15,7 +19,7 @@ import { VirtualClock } from "./virtual-clock.ts";
 export const START = Date.UTC(2027, 0, 4, 8);
 export const FLEET = "/v1/fleets/shop";
 export const WEB = `${FLEET}/pools/web`;
-export const ADMIN_TOKEN = "admin-token-of-the-rig";
+export const ADMIN_TOKEN = "admin-token-of-the-rig-0123456789";
 export const SECRETS = {
   HCLOUD_TOKEN: "hetzner-token-of-the-rig",
   AWS_ACCESS_KEY_ID: "AKIAOFTHERIG",
@@ -29,26 +33,44 @@ export class Rig {
   secrets = { ...SECRETS };
   logs = [];
   #hosts = new Map();
+  #names;
   #world;
 
-  constructor({ seed = 1, limits, ...conditions } = {}) {
-    const names = new FleetNames(sqlOn());
-    const log = (entry) => this.logs.push(entry);
+  constructor({ seed = 1, limits, observeOnly, ...conditions } = {}) {
     this.cloud = new SimulatedCloud({ now: this.clock.now, ...conditions });
     this.network = new Network(this.clock, this.cloud);
+    const ports = {
+      log: (entry) => this.logs.push(entry),
+      random: seeded(seed).next,
+      secret: (name) => this.secrets[name],
+      register: async (name) => this.#names.add(name),
+      limits: { callsPerPass: 50, connections: 6, ...limits },
+      observeOnly,
+    };
+    this.#world = { clock: this.clock, network: this.network, ports };
+    this.loseState();
+  }
+
+  /** Ends the controller for good, and starts one with nothing stored on the same cloud. */
+  loseState() {
+    for (const host of this.#hosts.values()) {
+      host.crash();
+      host.loseAlarm();
+    }
+    this.#hosts.clear();
+    const { log } = this.#world.ports;
+    const { now } = this.clock;
+    this.directory = sqlOn();
+    this.#names = new FleetNames(this.directory);
     this.controller = {
       adminToken: ADMIN_TOKEN,
       log,
-      fleets: { names: async () => names.all(), get: (name) => this.hostOf(name) },
+      now,
+      fleets: { names: async () => this.#names.all(), get: (name) => this.hostOf(name) },
+      tokens: deskOf(new Tokens({ sql: this.directory, log, now })),
+      throttle: new Throttle(),
+      health: new HealthCheck(),
     };
-    const ports = {
-      log,
-      random: seeded(seed).next,
-      secret: (name) => this.secrets[name],
-      register: async (name) => names.add(name),
-      limits: { callsPerPass: 50, connections: 6, ...limits },
-    };
-    this.#world = { clock: this.clock, network: this.network, ports };
   }
 
   /** A rig whose pools have had half a minute to reach their counts, with the calls for that forgotten. */
@@ -59,6 +81,12 @@ export class Rig {
     await rig.wait(MINUTE / 2);
     rig.network.calls.length = 0;
     return rig;
+  }
+
+  get client() {
+    return new Client("http://127.0.0.1", ADMIN_TOKEN, (url, init) =>
+      api.fetch(new Request(url, init), this.controller),
+    );
   }
 
   get host() {
@@ -79,8 +107,16 @@ export class Rig {
     return this.wait(Date.parse(`2027-01-04T${time}Z`) - this.clock.now());
   }
 
+  /** Lets time pass until a command that calls a cloud has answered. */
+  async during(command) {
+    let isOpen = true;
+    const answer = command.finally(() => (isOpen = false));
+    while (isOpen) await this.wait(5);
+    return answer;
+  }
+
   watchdog() {
-    return watchdog(this.controller.fleets, this.controller.log);
+    return watchdog(this.controller);
   }
 
   startCron() {
@@ -97,7 +133,20 @@ export class Rig {
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
     const response = await api.fetch(request, this.controller);
-    return { status: response.status, headers: response.headers, body: await response.json() };
+    const isJson = response.headers.get("Content-Type").includes("json");
+    return {
+      status: response.status,
+      headers: response.headers,
+      body: await (isJson ? response.json() : response.text()),
+    };
+  }
+
+  /** Issues a token, and gives a function like `http` that sends it. */
+  async holderOf(asked) {
+    const { status, body } = await this.http("POST", "/v1/tokens", { name: "someone", ...asked });
+    if (status !== 201) throw new Error(body.detail);
+    return (method, path, content?) =>
+      this.http(method, path, content, { Authorization: `Bearer ${body.token}` });
   }
 
   apply(pools, { query = "", headers, ...keys } = {}) {

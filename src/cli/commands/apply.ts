@@ -1,60 +1,49 @@
-import { createInterface } from "node:readline/promises";
-import { ControllerError } from "../../client/client.ts";
-import type { ApplyAnswer, PoolChange } from "../../fleet/views.ts";
+import { type Client, ControllerError, type Terms } from "../../client/client.ts";
+import type { ApplyAnswer } from "../../fleet/views.ts";
 import { listed } from "../../text/words.ts";
-import { BadInput } from "../failure.ts";
+import { type Asking, confirm, DRY_RUN } from "../confirm.ts";
 import { loadFleet, noteLines } from "../fleet-file.ts";
-import { formatOf, print } from "../output.ts";
-import { connect } from "../remote.ts";
+import { print } from "../output.ts";
+import { connect, type Target } from "../remote.ts";
 import { paint } from "../terminal/paint.ts";
+import { effectOf } from "../terminal/pools.ts";
 import { paragraphs, table } from "../terminal/table.ts";
 import { conclude, type Waiting } from "../wait.ts";
 
-interface Options extends Waiting {
-  yes?: boolean;
-  dryRun?: boolean;
+export interface Applying extends Waiting, Asking {
   dropped?: "remove" | "release";
 }
 
-export async function apply(path: string, options: Options): Promise<void> {
+export async function apply(path: string, options: Applying): Promise<void> {
   const { fleet, document, notes } = await loadFleet(path);
-  const { runset } = fleet;
   const client = connect();
-  const send = async (how: { dryRun?: boolean; ifRevision?: number }) => {
-    const answer = await client
-      .apply(fleet.name, document, { ...how, dropped: options.dropped })
-      .catch(inCliWords);
-    // The controller saw the file as one line of JSON; these notes have the lines as the user wrote them.
-    return { ...answer, notes };
-  };
-
-  if (options.dryRun) {
-    const plan = await send({ dryRun: true });
-    return print(options, runset, plan, () =>
-      paragraphs(...describe(plan), ["This was a dry run; nothing has changed."]),
-    );
-  }
-  const plan = options.yes ? undefined : await send({ dryRun: true });
-  if (plan) {
-    const show = formatOf(options, runset) === "human" ? console.log : console.error;
-    show(`${paragraphs(...describe(plan))}\n`);
-    await confirm(fleet.name, path);
-  }
-  // If someone else applied while the question was open, the plan that was agreed to is void.
-  const answer = await send({ ifRevision: plan?.revision });
-  const done = `${answer.changed ? "Applied:" : "The file is unchanged:"} ${fleet.name} is at revision ${answer.revision}.`;
-  const human = paragraphs(...(plan ? [] : describe(answer)), [done]);
-  await conclude(client, options, { fleet: fleet.name, runset, data: answer, human });
+  // The controller sees the file as one line of JSON; these notes have the lines as the user wrote them.
+  const send = async (terms: Terms) => ({ ...(await client.apply(fleet.name, document, terms)), notes });
+  await planAndApply(client, { fleet: fleet.name, runset: fleet.runset }, options, send, {
+    question: `Apply this to ${fleet.name}?`,
+    changed: "Applied:",
+  });
 }
 
-async function confirm(fleet: string, path: string): Promise<void> {
-  if (!process.stdin.isTTY || path === "-") {
-    throw new BadInput("nothing was applied: there is no terminal to ask on, so add --yes");
-  }
-  const questions = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await questions.question(`Apply this to ${fleet}? [y/N] `).catch(() => "");
-  questions.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Error("nothing was applied");
+/** Shows what `send` would change, asks, and sends it. */
+export async function planAndApply(
+  client: Client,
+  { fleet, runset }: Target,
+  options: Applying,
+  send: (terms: Terms) => Promise<ApplyAnswer>,
+  words: { question: string; changed: string },
+): Promise<void> {
+  const attempt = (terms: Terms) => send({ ...terms, dropped: options.dropped }).catch(inCliWords);
+  const plan = options.yes && !options.dryRun ? undefined : await attempt({ dryRun: true });
+  if (plan && options.dryRun)
+    return print(options, runset, plan, () => paragraphs(...describe(plan), [DRY_RUN]));
+  if (plan)
+    await confirm(options, runset, paragraphs(...describe(plan)), words.question, "nothing was applied");
+  // If someone else applied while the question was open, the plan that was agreed to is void.
+  const answer = await attempt({ ifRevision: plan?.revision });
+  const done = `${answer.changed ? words.changed : "The file is unchanged:"} ${fleet} is at revision ${answer.revision}.`;
+  const human = paragraphs(...(plan ? [] : describe(answer)), [done]);
+  await conclude(client, options, { fleet, runset, data: answer, human });
 }
 
 function inCliWords(error: unknown): never {
@@ -81,15 +70,4 @@ function describe({ pools, notes, warnings }: ApplyAnswer): string[][] {
     ],
     [...noteLines(notes), ...warnings.map((warning) => `${yellow("note:")} ${warning}`)],
   ];
-}
-
-function effectOf({ create, remove, release }: PoolChange): string {
-  const { green, red, yellow } = paint();
-  return [
-    create > 0 && green(`create ${create}`),
-    remove.length > 0 && red(`remove ${remove.length}: ${listed(remove)}`),
-    release.length > 0 && yellow(`release ${release.length}: ${listed(release)}`),
-  ]
-    .filter(Boolean)
-    .join(", ");
 }

@@ -1,28 +1,64 @@
+import type { Client } from "../../client/client.ts";
+import type { PoolStatus } from "../../fleet/views.ts";
+import { listed } from "../../text/words.ts";
 import { type Output, print } from "../output.ts";
-import { connect, findPool } from "../remote.ts";
+import { connect, findFleet, findTargets, type Target } from "../remote.ts";
 import { localTime, nameOf } from "../terminal/pools.ts";
 import { conclude, type Waiting } from "../wait.ts";
 import { endingOf, type Lasting } from "./requests.ts";
 
-export async function pause(pool: string, options: Output & Lasting & { reason?: string }): Promise<void> {
+interface Choosing {
+  fleet?: boolean;
+}
+
+export async function pause(
+  name: string,
+  options: Output & Lasting & Choosing & { reason?: string },
+): Promise<void> {
   const client = connect();
-  const { status, runset } = await findPool(client, pool);
-  const after = await client.pause(status, { ...endingOf(options), reason: options.reason });
-  const until = after.pause?.until ? localTime(after.pause.until, after) : "it is resumed";
+  const { fleet, pool, runset } = await targetOf(client, name, options);
+  const asked = { ...endingOf(options), reason: options.reason };
+  const after = await (pool ? client.pause({ fleet, pool }, asked) : client.pauseFleet(fleet, asked));
+  const [subject, zoned] =
+    "pools" in after ? [`every pool of ${fleet}`, after.pools[0]] : [nameOf(after), after];
+  const until = after.pause?.until
+    ? localTime(after.pause.until, zoned ?? { time_zone: "UTC" })
+    : "it is resumed";
   await print(
     options,
     runset,
     after,
-    () => `Paused ${nameOf(after)}. Nothing is created or removed until ${until}.`,
+    () => `Paused ${subject}. Nothing is created or removed until ${until}.`,
   );
 }
 
-export async function resume(pool: string, options: Waiting): Promise<void> {
+export async function resume(name: string, options: Waiting & Choosing): Promise<void> {
   const client = connect();
-  const { status, runset } = await findPool(client, pool);
-  const after = await client.resume(status);
-  const human = status.pause
+  const target = await targetOf(client, name, options);
+  const { fleet, pool } = target;
+  const before = await client.fleet(fleet, pool ?? "");
+  if (pool) {
+    const after = await client.resume({ fleet, pool });
+    return conclude(client, options, { ...target, data: after, human: poolResumed(before.pools[0], after) });
+  }
+  const after = await client.resumeFleet(fleet);
+  const still = after.pools.filter((each) => each.pause).map((each) => each.pool);
+  const human = [
+    before.pause ? `Resumed ${fleet}.` : `${fleet} was not paused as a whole.`,
+    ...(still.length > 0 ? [`Still paused on their own: ${listed(still)}.`] : []),
+  ].join(" ");
+  await conclude(client, options, { ...target, data: after, human });
+}
+
+function poolResumed(before: PoolStatus | undefined, after: PoolStatus): string {
+  if (after.pause)
+    return `${nameOf(after)} stays paused with its whole fleet, until: tidescale resume --fleet ${after.fleet}`;
+  return before?.pause
     ? `Resumed ${nameOf(after)}. It wants ${after.desired}.`
     : `${nameOf(after)} was not paused.`;
-  await conclude(client, options, { ...status, runset, data: after, human });
+}
+
+async function targetOf(client: Client, name: string, { fleet }: Choosing): Promise<Target> {
+  const [target] = fleet ? [] : await findTargets(client, name);
+  return target ?? findFleet(client, name);
 }

@@ -1,5 +1,9 @@
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
+import { weaknessOf } from "../../access/admin-token.ts";
+import { causesOf } from "../../fleet/commands/refusal.ts";
+import { Settings } from "../../fleet/settings.ts";
+import { HEARTBEAT_FORM, isHeartbeatUrl } from "../../fleet/watchdog.ts";
 import { Fault } from "../../text/fault.ts";
 import { BadInput } from "../failure.ts";
 import { runController } from "../host/controller.ts";
@@ -11,16 +15,19 @@ interface Options extends Output {
   port: number;
   state: string;
   envFile?: string;
+  observeOnly?: boolean;
 }
 
 const USUAL_SECRETS =
-  /^(TIDESCALE_ADMIN_TOKEN|HCLOUD_TOKEN|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
+  /^(TIDESCALE_(ADMIN_TOKEN|HEARTBEAT_URL|OBSERVE_ONLY)|HCLOUD_TOKEN|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
 const OBJECT_BINDINGS = /^TIDESCALE_(FLEETS|DIRECTORY)$/;
 
 export async function serve(options: Options): Promise<void> {
   const { host, port, envFile } = options;
   const state = resolve(options.state);
   const secrets = envFile === undefined ? secretsInEnvironment() : secretsIn(envFile);
+  if (options.observeOnly) secrets.TIDESCALE_OBSERVE_ONLY = "true";
+  checkSettings(secrets);
   await runController({ host, port, state, secrets, onLog: console.log }, async (url) => {
     const isHuman = (chosenFormat(options) ?? "human") === "human";
     console.log(
@@ -30,6 +37,17 @@ export async function serve(options: Options): Promise<void> {
       console.error("warning: TIDESCALE_ADMIN_TOKEN is not set, so every route but /healthz is refused");
     }
   });
+}
+
+function checkSettings(secrets: Record<string, string>): void {
+  const token = secrets.TIDESCALE_ADMIN_TOKEN?.trim();
+  const heartbeat = secrets.TIDESCALE_HEARTBEAT_URL?.trim();
+  const { error } = Settings.safeParse(secrets);
+  const fault =
+    (token && weaknessOf(token)) ||
+    (heartbeat && !isHeartbeatUrl(heartbeat) && `TIDESCALE_HEARTBEAT_URL must be ${HEARTBEAT_FORM}`) ||
+    (error && causesOf(error));
+  if (fault) throw new BadInput(fault);
 }
 
 function secretsInEnvironment(): Record<string, string> {

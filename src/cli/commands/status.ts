@@ -10,7 +10,7 @@ export async function status(target: string | undefined, options: Output): Promi
   const pools = await poolsNamed(client, target);
   const fleet =
     pools.length === 0 && (await allFleets(client)).find((candidate) => candidate.fleet === target);
-  if (fleet) return print(options, fleet.runset, fleet, () => overview(fleet.pools));
+  if (fleet) return print(options, fleet.runset, fleet, () => overview([fleet]));
   const found = await theOnly(client, target, pools);
   return print(options, found.runset, found.status, () => detail(found.status));
 }
@@ -18,7 +18,7 @@ export async function status(target: string | undefined, options: Output): Promi
 async function printFleets(list: FleetList, options: Output): Promise<void> {
   const pools = list.fleets.flatMap((fleet) => fleet.pools);
   await print(options, sharedRunset(list.fleets), list, () =>
-    pools.length > 0 ? overview(pools) : "There are no pools yet. Start with: tidescale init",
+    pools.length > 0 ? overview(list.fleets) : "There are no pools yet. Start with: tidescale init",
   );
   if (list.unreachable.length === 0) return;
   console.error(`error: no answer from ${list.unreachable.join(", ")}`);

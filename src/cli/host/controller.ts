@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Client } from "../../client/client.ts";
 import { messageOf } from "../../text/words.ts";
-import { MINUTE } from "../../time/units.ts";
+import { iso, MINUTE } from "../../time/units.ts";
 import { lockState } from "./state-lock.ts";
 import { type HostOptions, hostAndPort, startWorkerd } from "./workerd.ts";
 
@@ -25,7 +25,9 @@ export async function runController(
       if (token) await new Client(url, token).reconcile();
     } catch (error) {
       if (!stopping.signal.aborted)
-        options.onLog(JSON.stringify({ level: "error", message: `watchdog: ${messageOf(error)}` }));
+        options.onLog(
+          JSON.stringify({ at: iso(Date.now()), level: "error", message: `watchdog: ${messageOf(error)}` }),
+        );
     }
   };
   const watchdog = setInterval(watch, MINUTE);

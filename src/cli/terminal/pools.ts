@@ -1,5 +1,7 @@
 // Pools as the remote commands show them.
-import type { PoolStatus, RequestView } from "../../fleet/views.ts";
+
+import type { FleetStatus, PoolStatus, RequestView } from "../../fleet/views.ts";
+import { listed, quote } from "../../text/words.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { HOUR, MINUTE } from "../../time/units.ts";
 import { Zone } from "../../time/zone.ts";
@@ -33,7 +35,8 @@ function nextChange({ next_change: next }: PoolStatus): string | null {
   return next && `${next.desired ?? "no count"} in ${roughly(Date.parse(next.at) - Date.now())}`;
 }
 
-export function overview(pools: PoolStatus[]): string {
+export function overview(fleets: FleetStatus[]): string {
+  const pools = fleets.flatMap((fleet) => fleet.pools);
   const { red, yellow } = paint();
   const rows = pools.map((pool) => {
     const limits = pool.desired === null ? [null, null] : [pool.min, pool.max];
@@ -47,7 +50,14 @@ export function overview(pools: PoolStatus[]): string {
       nextChange(pool),
     ];
   });
+  const fleetWide = fleets.flatMap(({ fleet, pause, problems }) => [
+    ...(pause
+      ? [[yellow("paused"), `${fleet}: by ${pause.actor}${pause.reason ? `: ${quote(pause.reason)}` : ""}`]]
+      : []),
+    ...problems.map((problem) => [red("problem"), `${fleet}: ${problem}`]),
+  ]);
   const attention = pools.flatMap((pool) => [
+    ...heldBack(pool).map((effect) => [yellow("would"), `${nameOf(pool)}: ${effect}`]),
     ...pool.problems.map((problem) => [red("problem"), `${nameOf(pool)}: ${problem}`]),
     ...pool.proposals.map(({ id, rule, desired }) => [
       yellow("proposal"),
@@ -60,7 +70,7 @@ export function overview(pools: PoolStatus[]): string {
   ]);
   return paragraphs(
     table(["pool", "provider", "ready", "wanted", "min", "max", "state", "next"], rows),
-    columns(attention),
+    columns([...fleetWide, ...attention]),
   );
 }
 
@@ -82,7 +92,7 @@ export function detail(pool: PoolStatus): string {
   const servers = pool.servers.map(({ name, id, state, address, created, ...server }) => [
     name,
     id,
-    coloured(state) + (server.protected ? ", protected" : ""),
+    coloured(state) + (server.protected ? ", protected" : "") + (server.adopting ? ", being adopted" : ""),
     address,
     roughly(Date.now() - Date.parse(created)),
   ]);
@@ -95,6 +105,7 @@ export function detail(pool: PoolStatus): string {
     [headline(pool)],
     section("Problems", pool.problems.map(red)),
     section(`Why (times in ${pool.time_zone})`, pool.reasons),
+    section(`If it were not ${pool.state}, it would`, heldBack(pool)),
     section("Next change", next),
     section("Proposals", columns(proposals)),
     section("Requests", columns(requests)),
@@ -111,4 +122,26 @@ export function progress({ ready, desired, servers, unconfirmed }: PoolStatus): 
   for (const { state } of servers) if (state !== "ready") counts.set(state, (counts.get(state) ?? 0) + 1);
   const others = [...counts].map(([state, count]) => `, ${count} ${state}`).join("");
   return `${"█".repeat(filled).padEnd(length, "░")} ${ready} ready of ${desired ?? ready} wanted${others}`.trim();
+}
+
+/** Such as `create 2, remove 1: web-a`. Empty where nothing happens. */
+export function effectOf({
+  create,
+  remove,
+  release = [],
+}: PoolStatus["plan"] & { release?: string[] }): string {
+  const { green, red, yellow } = paint();
+  return [
+    create > 0 && green(`create ${create}`),
+    remove.length > 0 && red(`remove ${remove.length}: ${listed(remove)}`),
+    release.length > 0 && yellow(`release ${release.length}: ${listed(release)}`),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** What a pause, or observing, keeps a pool from doing. */
+function heldBack(pool: PoolStatus): string[] {
+  const effect = pool.state === "paused" || pool.state === "observing" ? effectOf(pool.plan) : "";
+  return effect ? [effect] : [];
 }

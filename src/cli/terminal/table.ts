@@ -31,3 +31,7 @@ export function paragraphs(...blocks: string[][]): string {
     .map((block) => block.join("\n"))
     .join("\n\n");
 }
+
+export function utcTime(instant: string): string {
+  return `${instant.slice(0, 19).replace("T", " ")}Z`;
+}

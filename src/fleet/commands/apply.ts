@@ -1,10 +1,11 @@
 import { formatFinding } from "../../config/finding.ts";
 import type { FleetConfig } from "../../config/model.ts";
 import { accountOf } from "../../config/provider.ts";
-import { type FleetFile, parseFleet } from "../../config/read-fleet.ts";
+import { type FleetFile, parseFleet, type ReadResult } from "../../config/read-fleet.ts";
 import { agreementAt } from "../../policy/start.ts";
-import { quote } from "../../text/words.ts";
+import { listed, quote } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
+import { HOLDS } from "../limits.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
@@ -15,56 +16,82 @@ import {
   type Dropped,
   fateOf,
   leavingPools,
+  newSecretRoutes,
   obstaclesTo,
   orphanedRequests,
+  summaryOf,
   warningsOf,
 } from "./changes.ts";
 import { Refusal } from "./refusal.ts";
 
-export interface ApplyInput {
+export interface Terms {
   actor: string;
-  fleet: string;
-  file: Uint8Array;
+  /** Whether the actor may have a secret sent to a host that it does not go to yet. */
+  mayRouteSecrets: boolean;
   dryRun?: boolean;
   dropped?: Dropped;
   /** The revisions that the sender takes to be current; 0 is a fleet not yet applied. */
   ifRevision?: number[] | "any";
 }
 
+export interface ApplyInput extends Terms {
+  fleet: string;
+  file: Uint8Array;
+  /** The revision that the file is taken from. */
+  rollsBackTo?: number;
+}
+
 const MOST_ERRORS_IN_DETAIL = 10;
 
 /** Makes a file the fleet's next revision, all or nothing. */
 export async function apply(fleet: FleetState, input: ApplyInput): Promise<ApplyAnswer | Refusal> {
-  const { clock, register } = fleet.ports;
-  const read = parseFleet("body", input.file, { now: clock.now() });
-  if (!read.ok) {
-    const causes = read.errors.slice(0, MOST_ERRORS_IN_DETAIL).map(formatFinding);
-    return new Refusal("invalid", `the fleet file is not valid: ${causes.join("; ")}`, read.errors);
-  }
-  if (read.fleet.name !== input.fleet) {
-    return new Refusal(
-      "invalid",
-      `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(input.fleet)}`,
-    );
-  }
-  // First, so that no fleet ever has servers without the watchdog knowing of it. This is the only await.
-  if (!fleet.current && !input.dryRun) await register(input.fleet);
+  const { clock } = fleet.ports;
+  const read = fileOf(input.fleet, parseFleet("body", input.file, { now: clock.now() }));
+  if (read instanceof Refusal) return read;
+  const { dropped, dryRun = false } = input;
+  // This is the only await, so the refusals are worked out again after it.
+  const isFirst = !fleet.current && !dryRun && !refusalOf(fleet, read.fleet, input);
+  const refusal = (isFirst && (await register(fleet, input.fleet))) || refusalOf(fleet, read.fleet, input);
+  if (refusal) return refusal;
 
   const now = clock.now();
-  const { ifRevision, dropped, dryRun = false } = input;
-  const before = fleet.current?.revision.number ?? 0;
-  if (ifRevision === "any" ? before === 0 : ifRevision?.includes(before) === false) {
-    return new Refusal("stale", `the fleet is at revision ${before}, which is not the one in If-Match`);
-  }
-  const obstacles = obstaclesTo(fleet, read.fleet, dropped);
-  if (obstacles.length > 0) return new Refusal("conflict", obstacles.join("; "));
-
   const pools = changesOf(fleet, read.fleet, dropped, now);
   const changed = read.document !== fleet.current?.revision.document;
   const warnings = warningsOf(fleet, read.fleet, now);
   if (!dryRun) commit(fleet, read, pools, input, now);
   const revision = fleet.current?.revision.number ?? 0;
   return { fleet: input.fleet, revision, dry_run: dryRun, changed, pools, notes: read.notes, warnings };
+}
+
+/** The file, if it is valid and describes the fleet of this name. */
+export function fileOf(name: string, read: ReadResult): FleetFile | Refusal {
+  if (!read.ok) {
+    const causes = read.errors.slice(0, MOST_ERRORS_IN_DETAIL).map(formatFinding);
+    return new Refusal("invalid", `the fleet file is not valid: ${causes.join("; ")}`, read.errors);
+  }
+  if (read.fleet.name === name) return read;
+  return new Refusal("invalid", `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(name)}`);
+}
+
+/** Comes before a fleet's first revision, so that none ever has servers without the watchdog knowing of it. */
+export async function register({ ports }: FleetState, name: string): Promise<Refusal | undefined> {
+  if (await ports.register(name)) return undefined;
+  return new Refusal("conflict", `the controller has ${HOLDS.fleets} fleets, which is the limit`);
+}
+
+function refusalOf(fleet: FleetState, next: FleetConfig, terms: Terms): Refusal | undefined {
+  const { ifRevision, dropped, mayRouteSecrets } = terms;
+  const routes = mayRouteSecrets ? [] : newSecretRoutes(fleet, next);
+  if (routes.length > 0) {
+    const rule = "only an unscoped admin may add or change where a secret is sent";
+    return new Refusal("forbidden", `${rule}, and this file would send ${listed(routes)}`);
+  }
+  const before = fleet.current?.revision.number ?? 0;
+  if (ifRevision === "any" ? before === 0 : ifRevision?.includes(before) === false) {
+    return new Refusal("stale", `the fleet is at revision ${before}, which is not the one in If-Match`);
+  }
+  const obstacles = obstaclesTo(fleet, next, dropped);
+  return obstacles.length > 0 ? new Refusal("conflict", obstacles.join("; ")) : undefined;
 }
 
 function commit(
@@ -75,7 +102,7 @@ function commit(
   now: number,
 ): void {
   const { store, current } = fleet;
-  const { actor } = input;
+  const { actor, rollsBackTo } = input;
   const isSame = current?.revision.document === document;
   const revision = isSame
     ? current.revision
@@ -84,12 +111,14 @@ function commit(
 
   store.transaction(() => {
     if (!fleet.record) fleet.update({ owner: fleet.randomId(16), passFinishedAt: now });
-    if (!isSame) store.addRevision(revision);
-    fleet.event({
-      kind: "applied",
-      actor,
-      message: `revision ${revision.number} of ${next.name} was applied${isSame ? " again" : ""}`,
-    });
+    if (!isSame) store.history.addRevision(revision);
+    const message = [
+      `revision ${revision.number} of ${next.name} was applied${isSame ? " again" : ""}`,
+      ...(rollsBackTo === undefined ? [] : [`it rolls back to revision ${rollsBackTo}`]),
+      ...summaryOf(changes),
+      ...newSecretRoutes(fleet, next).map((route) => `it sends ${route}`),
+    ];
+    fleet.event("applied", message.join("; "), actor);
     for (const pool of leavingPools(fleet, next)) drop(pool, input);
     for (const config of next.pools.values())
       carryOver(new PoolState(fleet, config), changed.has(config.name), now);

@@ -1,13 +1,15 @@
 // What a new revision would do to each pool, and what forbids it.
+
 import type { FleetConfig, Locks, Pool } from "../../config/model.ts";
-import { accountOf, requiredSecrets } from "../../config/provider.ts";
+import { accountOf, requiredSecrets, secretRoutesOf } from "../../config/provider.ts";
 import { refersTo } from "../../policy/facts.ts";
 import { waitsOf } from "../../policy/meaning.ts";
 import { agreementAt } from "../../policy/start.ts";
-import { plural } from "../../text/words.ts";
+import { listed, plural } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
+import { pauseAt } from "../pause.ts";
 import { PoolState } from "../pool.ts";
-import { survey } from "../survey.ts";
+import { planOf, survey } from "../survey.ts";
 import type { PoolChange } from "../views.ts";
 
 export type Dropped = "remove" | "release";
@@ -35,6 +37,16 @@ export function changesOf(
   return [...kept, ...leaving];
 }
 
+/** Such as `added web` and `changed jobs (plan, scale)`. */
+export function summaryOf(changes: PoolChange[]): string[] {
+  return ["added", "changed", "dropped"].flatMap((verb) => {
+    const names = changes
+      .filter(({ change }) => change === verb)
+      .map(({ pool, keys }) => (keys.length > 0 ? `${pool} (${listed(keys)})` : pool));
+    return names.length > 0 ? `${verb} ${listed(names)}` : [];
+  });
+}
+
 /** Servers that are being released stay so: a later `remove` is meant for other pools, and knows nothing of their locks. */
 export function fateOf({ record }: PoolState, asked: Dropped | undefined): Dropped | undefined {
   return record.dropped?.servers === "release" ? "release" : (asked ?? record.dropped?.servers);
@@ -50,15 +62,13 @@ function changeOf(fleet: FleetState, config: Pool, now: number): PoolChange {
   const differs = (key: string) => JSON.stringify(old?.written[key]) !== JSON.stringify(config.written[key]);
   const keys = old ? Object.keys({ ...old.written, ...config.written }).filter(differs) : [];
   const surveyed = survey(pool, now, config, { ...pool.facts(now), agreed: agreementAt(config, now) });
-  const acting = pool.mayChange(now, config) ? surveyed : undefined;
   return {
     pool: config.name,
     change: (!old && "added") || (keys.length > 0 ? "changed" : "unchanged"),
     keys,
     servers: pool.present().length,
     desired: surveyed?.target.desired ?? null,
-    create: acting?.create ?? 0,
-    remove: acting && !config.deleteLock ? acting.surplus().remove.map(({ record }) => record.name) : [],
+    ...planOf(pool, pool.isHeld(now, config) ? undefined : surveyed, config),
     release: [],
   };
 }
@@ -74,6 +84,7 @@ export function obstaclesTo(fleet: FleetState, next: FleetConfig, dropped: Dropp
       return `${has} that another provider, region, endpoint or secret name would strand; scale it to 0 first, or give the new pool another name and drop this one`;
     }
     if (pool.record.dropped && fateOf(pool, dropped) === pool.record.dropped.servers) return [];
+    if (pool.adoptees().length > 0) return `${pool.name} is adopting servers; let that finish, or cancel it`;
     if (!dropped) {
       return `${has} and is not in the file; say what becomes of them with dropped=remove or dropped=release`;
     }
@@ -82,7 +93,11 @@ export function obstaclesTo(fleet: FleetState, next: FleetConfig, dropped: Dropp
   });
 }
 
-function forbiddingLock({ lock, deleteLock, notUse }: Locks, dropped: Dropped): string | undefined {
+function forbiddingLock(
+  { lock, deleteLock, notUse, observeOnly }: Locks,
+  dropped: Dropped,
+): string | undefined {
+  if (observeOnly) return "observe_only";
   if (lock) return "lock";
   if (notUse) return "not_use";
   return deleteLock && dropped === "remove" ? "delete_lock" : undefined;
@@ -95,8 +110,19 @@ export function orphanedRequests(pool: PoolState, { rules }: Pool, now: number) 
     .filter((request) => request.rule && !rules.some((rule) => refersTo(request.rule, rule)));
 }
 
-export function warningsOf({ ports, pools }: FleetState, next: FleetConfig, now: number): string[] {
+/** The secrets that `next` would send to a host that the current revision does not send them to. */
+export function newSecretRoutes({ current }: FleetState, next: FleetConfig): string[] {
+  const known = new Set(current?.config.providers.flatMap(secretRoutesOf));
+  return [...new Set(next.providers.flatMap(secretRoutesOf))].filter((route) => !known.has(route));
+}
+
+export function warningsOf({ ports, pools, record }: FleetState, next: FleetConfig, now: number): string[] {
   const warnings = new Set<string>();
+  const observing = [...next.pools.values()].filter(({ observeOnly }) => observeOnly).map(({ name }) => name);
+  if (ports.observeOnly) warnings.add("the controller only observes, so no server is created or removed");
+  else if (observing.length > 0)
+    warnings.add(`observe_only is set for ${listed(observing)}, so no server is created or removed there`);
+  if (pauseAt(now, record?.pause)) warnings.add(`${next.name} is paused, and stays so`);
   for (const pool of next.pools.values()) {
     for (const secret of pool.provider ? requiredSecrets(pool.provider.config) : []) {
       if (ports.secret(secret)) continue;
@@ -112,7 +138,7 @@ export function warningsOf({ ports, pools }: FleetState, next: FleetConfig, now:
         );
     }
     const current = pools.get(pool.name);
-    if (current?.isPaused(now)) warnings.add(`${pool.name} is paused, and stays so`);
+    if (pauseAt(now, current?.record.pause)) warnings.add(`${pool.name} is paused, and stays so`);
     for (const { id, rule } of current ? orphanedRequests(current, pool, now) : []) {
       warnings.add(
         `${pool.name}: request ${id} ends, because the file no longer has its rule ${rule?.label}`,

@@ -1,12 +1,12 @@
 import type * as z from "zod";
 import type { Finding } from "../../config/finding.ts";
-import { quote, suggest } from "../../text/words.ts";
+import { messageOf, quote, suggest } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 
 /** Why a command did nothing. */
 export class Refusal {
-  readonly kind: "invalid" | "not-found" | "conflict" | "stale";
+  readonly kind: "invalid" | "unknown-token" | "forbidden" | "not-found" | "conflict" | "stale" | "cloud";
   readonly detail: string;
   readonly errors?: Finding[];
 
@@ -17,11 +17,21 @@ export class Refusal {
   }
 }
 
-/** Who asks, about which pool, with what unchecked body. */
-export interface PoolInput {
+/** Plain data, so that it can cross from a Durable Object to its caller. */
+export type Result<Answer> = { ok: true; answer: Answer } | ({ ok: false } & Refusal);
+
+export function resultOf<Answer>(answer: Answer | Refusal): Result<Answer> {
+  return answer instanceof Refusal ? { ok: false, ...answer } : { ok: true, answer };
+}
+
+/** Who asks, with what unchecked body. */
+export interface FleetInput {
   actor: string;
-  pool: string;
   body?: unknown;
+}
+
+export interface PoolInput extends FleetInput {
+  pool: string;
 }
 
 export function findPool({ pools, name }: FleetState, wanted: string): PoolState | Refusal {
@@ -29,20 +39,45 @@ export function findPool({ pools, name }: FleetState, wanted: string): PoolState
   return pools.get(wanted) ?? new Refusal("not-found", missing());
 }
 
-/** A command on one pool, run as one transaction with its body checked. */
-export function onPool<Schema extends z.ZodType, Input extends PoolInput, Answer>(
+export function parseBody<Schema extends z.ZodType>(
   schema: Schema,
-  command: (pool: PoolState, body: z.output<Schema>, input: Input, now: number) => Answer | Refusal,
-) {
-  return (fleet: FleetState, input: Input): Answer | Refusal => {
-    const pool = findPool(fleet, input.pool);
-    if (pool instanceof Refusal) return pool;
-    const body = schema.safeParse(input.body ?? {});
-    if (!body.success) return new Refusal("invalid", causesOf(body.error));
-    pool.touch();
-    return fleet.store.transaction(() => command(pool, body.data, input, fleet.ports.clock.now()));
-  };
+  body: unknown,
+): z.output<Schema> | Refusal {
+  const parsed = schema.safeParse(body ?? {});
+  return parsed.success ? parsed.data : new Refusal("invalid", causesOf(parsed.error));
 }
+
+export function parseJson<Schema extends z.ZodType>(
+  schema: Schema,
+  file: Uint8Array,
+): z.output<Schema> | Refusal {
+  try {
+    return parseBody(schema, JSON.parse(new TextDecoder().decode(file)));
+  } catch (error) {
+    return new Refusal("invalid", `the body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** Makes commands on a pool or on the fleet. Each runs as one transaction, with its body checked. */
+function commandsOn<Subject extends PoolState | FleetState, Base extends FleetInput>(
+  find: (fleet: FleetState, input: Base) => Subject | Refusal,
+) {
+  return <Schema extends z.ZodType, Input extends Base, Answer>(
+    schema: Schema,
+    command: (subject: Subject, body: z.output<Schema>, input: Input, now: number) => Answer | Refusal,
+  ) =>
+    (fleet: FleetState, input: Input): Answer | Refusal => {
+      const subject = find(fleet, input);
+      if (subject instanceof Refusal) return subject;
+      const body = parseBody(schema, input.body);
+      if (body instanceof Refusal) return body;
+      subject.touch();
+      return fleet.store.transaction(() => command(subject, body, input, fleet.ports.clock.now()));
+    };
+}
+
+export const onPool = commandsOn<PoolState, PoolInput>((fleet, { pool }) => findPool(fleet, pool));
+export const onFleet = commandsOn<FleetState, FleetInput>((fleet) => fleet);
 
 export function causesOf({ issues }: z.ZodError): string {
   const causes = issues.flatMap(({ code, path, message }) => {

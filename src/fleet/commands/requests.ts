@@ -7,6 +7,7 @@ import { Fault } from "../../text/fault.ts";
 import { quote } from "../../text/words.ts";
 import { LONGEST_DURATION_MS } from "../../time/duration.ts";
 import { NEVER } from "../../time/units.ts";
+import { HOLDS } from "../limits.ts";
 import { followCount } from "../pass/review.ts";
 import type { PoolState } from "../pool.ts";
 import { endRequest, putRequest } from "../requests.ts";
@@ -14,8 +15,6 @@ import type { RequestRecord } from "../store/records.ts";
 import type { RequestAnswer } from "../views.ts";
 import { onPool, type PoolInput, Refusal } from "./refusal.ts";
 import { statusOf, viewOfRequest } from "./status.ts";
-
-const MOST_OPEN_REQUESTS = 100;
 
 type OneRequest = PoolInput & { id: string };
 
@@ -87,8 +86,10 @@ export const extend = onPool(Extension, (pool, extension, { id, actor }: OneRequ
 function obstacleTo(pool: PoolState, now: number): string | undefined {
   if (pool.record.dropped) return "it has been dropped from the fleet file";
   if (pool.config.lock) return "lock is set";
-  if (pool.openRequests(now).length < MOST_OPEN_REQUESTS) return pool.config.leftAlone;
-  return `it has ${MOST_OPEN_REQUESTS} open ones, which is the limit; cancel some`;
+  if (pool.openRequests(now).length >= HOLDS.openRequestsPerPool)
+    return `it has ${HOLDS.openRequestsPerPool} open ones, which is the limit; cancel some`;
+  if (pool.fleet.store.requests.size < HOLDS.requests) return pool.config.leftAlone;
+  return `its fleet has ${HOLDS.requests} that are open or remembered for their Idempotency-Key, which is the limit`;
 }
 
 function findRequest(pool: PoolState, id: string, now: number): RequestRecord | Refusal {
@@ -101,7 +102,8 @@ function findRequest(pool: PoolState, id: string, now: number): RequestRecord | 
 function answerFor(pool: PoolState, record: RequestRecord, now: number): RequestAnswer {
   const effect = effectOf(pool.config, pool.facts(now), record, now);
   if (record.until <= now) effect.notes.push("this request has already ended");
-  if (pool.isPaused(now)) effect.notes.push("the pool is paused, so nothing changes until it resumes");
+  if (pool.isObserving()) effect.notes.push("the pool only observes, so no server is created or removed");
+  if (pool.pause(now)) effect.notes.push("the pool is paused, so nothing changes until it resumes");
   if (pool.config.deleteLock)
     effect.notes.push("delete_lock is set, so no server is removed, now or afterwards");
   return { ...viewOfRequest(record), ...effect, pool: pool.name, time_zone: pool.config.zone.name };

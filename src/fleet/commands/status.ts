@@ -2,19 +2,19 @@ import { decide } from "../../policy/decision.ts";
 import { nextChange } from "../../policy/timeline.ts";
 import { iso, isoOrNull } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { createsFrom } from "../pass/creation.ts";
+import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
-import { accountProblems, type Problem, problemsOf } from "../problems.ts";
-import type { RequestRecord } from "../store/records.ts";
-import type { EventQuery } from "../store/store.ts";
-import { isProtected, type Survey, survey } from "../survey.ts";
-import type { EventPage, FleetStatus, PoolStatus, RequestView } from "../views.ts";
+import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
+import type { PauseRecord, RequestRecord } from "../store/records.ts";
+import { isProtected, planOf, type Survey, survey } from "../survey.ts";
+import type { FleetStatus, PoolStatus, RequestView } from "../views.ts";
 import { findPool, Refusal } from "./refusal.ts";
 
-/** With `only`, the answer has just the pool of that name, if there is one. */
-export function fleetStatus(fleet: FleetState, { only }: { only?: string }): FleetStatus | Refusal {
+/** With `only`, the answer has just the pools of those names. */
+export function fleetStatus(fleet: FleetState, { only }: { only?: string[] }): FleetStatus | Refusal {
   if (!fleet.current) return new Refusal("not-found", "no such fleet");
   const { revision, config } = fleet.current;
-  const pools = only === undefined ? [...fleet.pools.values()] : [fleet.pools.get(only) ?? []].flat();
   const now = fleet.ports.clock.now();
   return {
     fleet: config.name,
@@ -23,17 +23,15 @@ export function fleetStatus(fleet: FleetState, { only }: { only?: string }): Fle
     applied_at: iso(revision.applied_at),
     owner: fleet.owner,
     runset: config.runset,
-    pools: pools.map((pool) => statusOf(pool, now)),
+    pause: viewOfPause(fleet, pauseAt(now, fleet.record?.pause)),
+    problems: [...fleet.accounts.values()].flatMap(strayProblems).map(({ message }) => message),
+    pools: fleet.poolsNamed(only).map((pool) => statusOf(pool, now)),
   };
 }
 
 export function poolStatus(fleet: FleetState, input: { pool: string }): PoolStatus | Refusal {
   const pool = findPool(fleet, input.pool);
   return pool instanceof Refusal ? pool : statusOf(pool, fleet.ports.clock.now());
-}
-
-export function events({ store }: FleetState, query: EventQuery): EventPage {
-  return { events: store.events(query).map((event) => ({ ...event, at: iso(event.at) })) };
 }
 
 export function statusOf(pool: PoolState, now: number): PoolStatus {
@@ -43,22 +41,16 @@ export function statusOf(pool: PoolState, now: number): PoolStatus {
   const surveyed = survey(pool, now, config, facts);
   const problems = [...accountProblems(pool.account), ...problemsOf(pool, surveyed, now)];
   const change = nextChange(config, facts, now);
-  const pause = pool.isPaused(now) ? pool.record.pause : undefined;
+  const pause = viewOfPause(pool.fleet, pool.pause(now));
   const servers = pool.servers().sort((a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1));
 
-  const keep = surveyed?.target.keep ?? 0;
-  if (keep > (desired ?? 0)) reasons.push(`up to ${keep} stay, as they are wanted again within five minutes`);
-  if (pause) {
-    const until = pause.until === undefined ? "" : ` until ${config.zone.format(pause.until)}`;
-    reasons.push(`paused by ${pause.actor}${until}, so nothing changes`);
-  }
   return {
     fleet: pool.fleet.name,
     pool: pool.name,
     title: config.title,
     provider: config.provider?.name ?? null,
     time_zone: config.zone.name,
-    state: pause ? "paused" : stateOf(pool, surveyed, problems),
+    state: stateOf(pool, surveyed, problems, now),
     desired,
     ready: servers.filter(({ state }) => state === "ready").length,
     min,
@@ -70,9 +62,11 @@ export function statusOf(pool: PoolState, now: number): PoolStatus {
       address: server.address ?? null,
       created: iso(server.createdAt),
       protected: isProtected(server, now),
+      adopting: server.adoption !== undefined,
     })),
     unconfirmed: pool.unconfirmed(),
-    reasons,
+    plan: planOf(pool, surveyed),
+    reasons: [...reasons, ...reasonsToWait(pool, surveyed, now)],
     next_change: change ? { at: iso(change.at), desired: change.desired } : null,
     problems: problems.map(({ message }) => message),
     requests: pool.openRequests(now).map(viewOfRequest),
@@ -82,15 +76,47 @@ export function statusOf(pool: PoolState, now: number): PoolStatus {
       desired,
       until: isoOrNull(until),
     })),
-    pause: pause ? { until: isoOrNull(pause.until), actor: pause.actor, reason: pause.reason ?? null } : null,
+    pause,
   };
 }
 
-function stateOf(pool: PoolState, surveyed: Survey | undefined, problems: Problem[]): PoolStatus["state"] {
+/** Why the servers may differ from the count. */
+function reasonsToWait(pool: PoolState, surveyed: Survey | undefined, now: number): string[] {
+  const { zone } = pool.config;
+  const { keep = 0, desired = 0 } = surveyed?.target ?? {};
+  const pause = pool.pause(now);
+  const paused = pause === pool.record.pause ? "paused" : "the whole fleet is paused";
+  const until = pause?.until === undefined ? "" : ` until ${zone.format(pause.until)}`;
+  const creatingAt = createsFrom(pool) ?? 0;
+  return [
+    keep > desired && `up to ${keep} stay, as they are wanted again within five minutes`,
+    pause && `${paused} by ${pause.actor}${until}, so nothing changes`,
+    pool.isObserving() && "it only observes, so nothing changes",
+    now < creatingAt &&
+      `nothing is created before ${zone.format(creatingAt)}, when all that the former controller made will show`,
+  ].filter((reason) => typeof reason === "string");
+}
+
+function viewOfPause({ record }: FleetState, pause: PauseRecord | undefined): PoolStatus["pause"] {
+  if (!pause) return null;
+  const { until, actor, reason = null } = pause;
+  return { until: isoOrNull(until), actor, reason, of: pause === record?.pause ? "fleet" : "pool" };
+}
+
+export function stateOf(
+  pool: PoolState,
+  surveyed: Survey | undefined,
+  problems: Problem[],
+  now: number,
+): PoolStatus["state"] {
+  if (pool.pause(now)) return "paused";
   if (!surveyed) return "left-alone";
   if (pool.config.lock) return "locked";
+  if (pool.isObserving()) return "observing";
   if (problems.some(({ stuck }) => stuck)) return "stuck";
-  const isMoving = surveyed.servers.some(({ state }) => state !== "ready" && state !== "unhealthy");
+  const isMoving = surveyed.servers.some(
+    ({ state, record }) => record.adoption || (state !== "ready" && state !== "unhealthy"),
+  );
   const isOff = surveyed.missing > 0 || surveyed.unconfirmed > 0 || surveyed.surplus().remove.length > 0;
   return isMoving || isOff || pool.account?.record.listedAt === undefined ? "scaling" : "steady";
 }

@@ -20,13 +20,15 @@ export function create(turn: Turn): Call | undefined {
     return undefined;
   if (!pool.hasReached(createBackoff?.until, now) || !pool.hasReached(bootBackoff?.until, now))
     return undefined;
+  if (!pool.hasReached(createsFrom(pool), now)) return undefined;
   // After a failure, one call at a time finds out whether the cause has passed.
   if (createBackoff && [...pool.busy.values()].includes("create")) return undefined;
   const resolved = resolvedFor(pool);
   if (!resolved) return undefined;
 
   // Each further refusal halves the batch, in case its size was the cause.
-  const batch = Math.min(surveyed.create, account.provider.traits.batch.create);
+  const batch = pool.fleet.roomFor(Math.min(surveyed.create, account.provider.traits.batch.create));
+  if (batch === 0) return undefined;
   const count = Math.max(1, Math.ceil(batch / 2 ** ((createBackoff?.strikes ?? 1) - 1)));
   const id = pool.fleet.timedId(now);
   const launch = {
@@ -55,6 +57,12 @@ export function settleIntents(turn: Turn): Call | undefined {
     if (intent.sendsLeft > 0 && isStillWanted(turn)) return send(turn, intent);
   }
   return undefined;
+}
+
+/** After an import, the former controller's last servers are in no journal, and may not show yet. */
+export function createsFrom({ fleet, account }: PoolState): number | undefined {
+  const imported = fleet.record?.imported;
+  return imported && account?.visibleAt(imported.at);
 }
 
 /** Closes the intents whose servers have all been seen, such as in a listing. */
@@ -132,7 +140,10 @@ function close(pool: PoolState, { id, launch }: IntentRecord, servers: readonly 
 }
 
 function holdBack(pool: PoolState, failure: Failure, now: number): void {
-  pool.update({ createBackoff: backOff(pool.record.createBackoff, failure, now) });
+  const last = pool.record.createBackoff;
+  // The first failure has its event as a problem, and that problem lasts through a change of cause.
+  if (last && last.kind !== failure.kind) pool.event("problem", `cannot create servers: ${failure.message}`);
+  pool.update({ createBackoff: backOff(last, failure, now) });
   if (failure.kind === "invalid") forgetLookups(pool);
 }
 

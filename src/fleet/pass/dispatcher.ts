@@ -5,7 +5,9 @@ import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import { survey } from "../survey.ts";
 import { checkActions } from "./actions.ts";
+import { adopt } from "./adoption.ts";
 import type { Call, Turn } from "./call.ts";
+import { CallLog } from "./call-log.ts";
 import { create, settleIntents } from "./creation.ts";
 import { confirmMissing } from "./inventory.ts";
 import { isListingUrgent, listingDueAt, nextPage } from "./listing.ts";
@@ -18,6 +20,7 @@ import { watch } from "./watch.ts";
 const STEPS: ((turn: Turn) => Call | undefined)[] = [
   settleIntents,
   create,
+  adopt,
   confirmMissing,
   remove,
   checkActions,
@@ -33,11 +36,13 @@ type Next = { call: Call; pool?: PoolState } | { waitUntil: number };
 /** Shares each account's connections and rate budget among its pools, and records what the calls bring. */
 export class Dispatcher {
   inFlight = 0;
+  readonly calls: CallLog;
   readonly #fleet: FleetState;
   readonly #onAnswer: () => void;
 
   constructor(fleet: FleetState, onAnswer: () => void) {
     this.#fleet = fleet;
+    this.calls = new CallLog(fleet);
     this.#onAnswer = onAnswer;
   }
 
@@ -127,6 +132,7 @@ export class Dispatcher {
         pool?.touch();
         const at = ports.clock.now();
         const safe = account.redacted(outcome);
+        this.calls.add({ account, pool, kind: call.kind, outcome: safe, tookMs: at - now });
         store.transaction(() => {
           account.pace(call.kind, safe, at);
           if (safe.kind === "ok") call.succeeded(safe.value, at);

@@ -1,5 +1,6 @@
 import { OWNERSHIP } from "../../providers/labels.ts";
 import { type CloudServer, hasLabels } from "../../providers/provider.ts";
+import { listed, quote } from "../../text/words.ts";
 import { MINUTE } from "../../time/units.ts";
 import type { Account } from "../account.ts";
 import { backOff } from "../backoff.ts";
@@ -15,13 +16,9 @@ const GONE_REMEMBERED_MS = 16 * MINUTE;
 
 /** Brings the records of each pool that a finished listing covers into line with it. */
 export function takeInventory(fleet: FleetState, account: Account, listing: Listing, now: number): void {
-  const byPool = new Map<string | undefined, CloudServer[]>();
-  for (const server of listing.servers.values()) {
-    const name = server.labels[OWNERSHIP.fleet] === fleet.name ? server.labels[OWNERSHIP.pool] : undefined;
-    const group = byPool.get(name) ?? [];
-    group.push(server);
-    byPool.set(name, group);
-  }
+  const byPool = Map.groupBy(listing.servers.values(), ({ labels }) =>
+    labels[OWNERSHIP.fleet] === fleet.name ? labels[OWNERSHIP.pool] : undefined,
+  );
   const covered = [...account.pools].filter((pool) => !listing.pool || listing.pool === pool);
   for (const pool of covered) {
     merge(pool, byPool.get(pool.name) ?? [], listing, now);
@@ -29,18 +26,43 @@ export function takeInventory(fleet: FleetState, account: Account, listing: List
     pool.touch();
   }
   markActionsDue(account, covered, listing.startedAt);
-  if (!listing.pool) forgetLongGone(fleet, now);
+  if (listing.pool) return;
+  forgetLongGone(fleet, now);
+  noteStrays(fleet, account, byPool, now);
+}
+
+/** Servers with the fleet's label whose pool is not in the file, or is now elsewhere, bill with nobody watching. */
+function noteStrays(
+  fleet: FleetState,
+  account: Account,
+  byPool: Map<string | undefined, CloudServer[]>,
+  now: number,
+): void {
+  const strays = [...byPool].flatMap(([name, servers]) => {
+    const pool = fleet.pools.get(name ?? "");
+    if (name === undefined || pool?.account === account) return [];
+    // Two providers can be one project, and then the pool's own listing is about to find its new servers.
+    const isSettled = ({ createdAt }: CloudServer) => !pool || now - createdAt > GONE_REMEMBERED_MS;
+    const known = fleet.store.servers.in(name);
+    return servers.filter(
+      (server) => server.status !== "deleting" && !known.has(server.id) && isSettled(server),
+    );
+  });
+  const pools = listed([...new Set(strays.map(({ labels }) => quote(labels[OWNERSHIP.pool] ?? "")))]);
+  account.update({ strays: strays.length > 0 ? { count: strays.length, pools } : undefined });
 }
 
 function merge(
   pool: PoolState,
-  listed: CloudServer[],
+  shown: CloudServer[],
   { startedAt, tick, shifted }: Listing,
   now: number,
 ): void {
-  const ours = listed.filter((server) => server.labels[OWNERSHIP.owner] === pool.fleet.owner);
-  const foreign = listed.filter(
-    (server) => server.labels[OWNERSHIP.owner] !== pool.fleet.owner && server.status !== "deleting",
+  const ours = shown.filter((server) => server.labels[OWNERSHIP.owner] === pool.fleet.owner);
+  const adoptees = new Set(pool.adoptees().map(({ id }) => id));
+  const foreign = shown.filter(
+    ({ id, labels, status }) =>
+      labels[OWNERSHIP.owner] !== pool.fleet.owner && status !== "deleting" && !adoptees.has(id),
   );
   pool.update({ foreign: Math.max(foreign.length, shifted ? pool.record.foreign : 0) });
 
@@ -53,7 +75,7 @@ function merge(
   };
   for (const server of ours) observe(pool, server, startedAt, now, true);
   for (const server of pool.servers()) {
-    if (view.servers.has(server.id)) continue;
+    if (view.servers.has(server.id) || (server.adoption && server.adoption.labels !== "ours")) continue;
     // Absence says nothing of a server that no listing has had yet.
     if (server.state === "removing" && server.listed) {
       if (!shifted && server.since <= startedAt) moveTo(pool, server, "gone", now);

@@ -31,6 +31,7 @@ export function observe(
     address: seen.address,
     protected: seen.protected,
     listed: known.listed || listed,
+    adoption: listed ? undefined : known.adoption,
     hasRun: known.hasRun || seen.status === "running",
     // Someone has started it by hand.
     broken: known.status === "stopped" && seen.status === "running" ? undefined : known.broken,
@@ -41,21 +42,24 @@ export function observe(
 function discovered(pool: PoolState, seen: CloudServer, now: number): ServerRecord {
   const intent = seen.labels[OWNERSHIP.intent];
   const sentAt = pool.fleet.store.intents.in(pool.name).get(intent ?? "")?.sentAt;
-  // Nothing is known of the past of a server that the journal does not explain, so it may hold data.
   const isNew = seen.status === "starting" && now - seen.createdAt < pool.config.runningTimeoutMs;
-  const isStranger = sentAt === undefined && !isNew;
-  const state = seen.status === "running" ? "ready" : "unhealthy";
+  const record = stranger(seen, now);
+  if (sentAt === undefined && !isNew) return { ...record, intent };
+  return { ...record, intent, state: "booting", bootStartedAt: sentAt ?? now, hasRun: false };
+}
+
+/** Nothing is known of the past of a server that the journal does not explain, so it may hold data. */
+export function stranger(seen: CloudServer, now: number): ServerRecord {
   return {
     id: seen.id,
     name: seen.name,
     status: seen.status,
     createdAt: seen.createdAt,
     address: seen.address,
-    state: isStranger ? state : "booting",
+    state: seen.status === "running" ? "ready" : "unhealthy",
     since: now,
-    intent,
-    bootStartedAt: sentAt ?? now,
-    hasRun: isStranger,
+    bootStartedAt: now,
+    hasRun: true,
     listed: false,
     actions: seen.actions ?? [],
     protected: seen.protected,

@@ -1,10 +1,12 @@
 // When to list an account's servers, and the paging. What a finished listing means is in inventory.ts.
+
 import { OWNERSHIP } from "../../providers/labels.ts";
 import type { CloudServer, Failure, Page } from "../../providers/provider.ts";
 import { MINUTE, NEVER, SECOND } from "../../time/units.ts";
 import type { Account } from "../account.ts";
 import { backOff } from "../backoff.ts";
 import type { FleetState } from "../fleet.ts";
+import { HOLDS } from "../limits.ts";
 import type { PoolState } from "../pool.ts";
 import { type Call, call } from "./call.ts";
 import { takeInventory } from "./inventory.ts";
@@ -99,7 +101,7 @@ export function nextPage(fleet: FleetState, account: Account, now: number): Call
     succeeded(page, at) {
       add(listing, page);
       if (listing.cursor === undefined) finish(fleet, account, listing, at);
-      else if (listing.pages >= MOST_PAGES)
+      else if (listing.pages >= MOST_PAGES || listing.servers.size > 2 * HOLDS.servers)
         giveUp({ kind: "invalid", message: "the listing does not end" }, at);
     },
     failed(failure, at) {

@@ -8,7 +8,7 @@ const RECOVERY_MS = 30 * SECOND;
 const LONGEST_PASS_MS = 25 * SECOND;
 /** The floor against hot loops, for a wake-up that computes to the past. */
 const FLOOR_MS = SECOND;
-/** The end of a pass is stored this seldom, to save writes. */
+/** The end of a pass that made no call is stored this seldom, to save writes. */
 const FINISH_RECORDED_MS = 2 * MINUTE;
 
 /** Runs a fleet's passes, which alone change the cloud, and keeps its alarm armed. */
@@ -85,7 +85,8 @@ export class Passes {
     this.#interrupt = undefined;
     ports.setAlarm(nextAt);
     if (nextAt === now) this.#wokenAt = now;
-    if (record && now - record.passFinishedAt >= FINISH_RECORDED_MS)
-      this.#fleet.update({ ...record, passFinishedAt: now });
+    const calls = this.#dispatcher.calls.takeTotals();
+    if (record && (calls || now - record.passFinishedAt >= FINISH_RECORDED_MS))
+      this.#fleet.update({ passFinishedAt: now, calls: calls ?? record.calls });
   }
 }

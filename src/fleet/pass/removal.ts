@@ -20,6 +20,8 @@ export function remove(turn: Turn): Call | undefined {
   const { pool, account, surveyed, now } = turn;
   const isRelease = pool.record.dropped?.servers === "release";
   if (!surveyed || !pool.mayChange(now) || (pool.config.deleteLock && !isRelease)) return undefined;
+  // Which servers are surplus was shown to whoever adopted them, and that holds only once all are in.
+  if (pool.adoptees().length > 0) return undefined;
   const isDue = ({ record }: SurveyedServer) =>
     !pool.busy.has(record.id) &&
     pool.hasReached(record.removal?.backoff?.until, now) &&

@@ -4,11 +4,11 @@ import { deadlineOf } from "./life.ts";
 import { pagesOf } from "./listing.ts";
 
 const POLL_MS_PER_FURTHER_PAGE = 2 * SECOND;
-const FIRST_CHECK_AFTER_DELETE_MS = SECOND;
-/** A server that takes longer than this to go is left to the routine listing. */
-const WATCH_REMOVAL_MS = 5 * MINUTE;
+const FIRST_CHECK_AFTER_CHANGE_MS = SECOND;
+/** A server that takes longer than this to go, or to show its labels, is left to the routine listing. */
+const WATCH_CHANGE_MS = 5 * MINUTE;
 
-/** Asks for a listing when a booting or leaving server is due another look. */
+/** Asks for a listing when a booting, leaving or adopted server is due another look. */
 export function watch({ pool, account, now }: Turn): undefined {
   const listedAt = pool.view?.startedAt ?? account.record.listedAt ?? 0;
   const intervalMs = Math.max(
@@ -16,9 +16,10 @@ export function watch({ pool, account, now }: Turn): undefined {
     (pagesOf(account, [pool]) - 1) * POLL_MS_PER_FURTHER_PAGE,
   );
   let dueAt = NEVER;
-  let lastRemovedAt = 0;
+  let lastChangedAt = 0;
   for (const server of pool.servers()) {
-    if (server.state === "removing") lastRemovedAt = Math.max(lastRemovedAt, server.since);
+    if (server.state === "removing" || server.adoption?.labels === "ours")
+      lastChangedAt = Math.max(lastChangedAt, server.since);
     if (server.state !== "booting") continue;
     const deadline = deadlineOf(pool, server);
     dueAt = Math.min(
@@ -27,10 +28,10 @@ export function watch({ pool, account, now }: Turn): undefined {
       deadline > listedAt ? deadline : NEVER,
     );
   }
-  if (now - lastRemovedAt < WATCH_REMOVAL_MS && pool.busy.size === 0) {
+  if (now - lastChangedAt < WATCH_CHANGE_MS && pool.busy.size === 0) {
     dueAt = Math.min(
       dueAt,
-      lastRemovedAt >= listedAt ? lastRemovedAt + FIRST_CHECK_AFTER_DELETE_MS : listedAt + intervalMs,
+      lastChangedAt >= listedAt ? lastChangedAt + FIRST_CHECK_AFTER_CHANGE_MS : listedAt + intervalMs,
     );
   }
   if (pool.hasReached(dueAt, now)) account.awaitingListing.add(pool);

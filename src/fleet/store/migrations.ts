@@ -16,7 +16,12 @@ export const FLEET_MIGRATIONS: Migrations = [
 
 export const DIRECTORY_MIGRATIONS: Migrations = [
   ["CREATE TABLE fleets (name TEXT PRIMARY KEY) WITHOUT ROWID"],
+  [recordTable("tokens")],
 ];
+
+export function isBlank(sql: Sql): boolean {
+  return sql.run("SELECT name FROM sqlite_master WHERE name = 'migrations'").length === 0;
+}
 
 export function migrate(sql: Sql, migrations: Migrations): void {
   // Durable Objects have no PRAGMA user_version.

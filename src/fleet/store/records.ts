@@ -10,6 +10,17 @@ export interface FleetRecord {
   /** Tells our servers from those of another installation, or of one that lost its state. */
   owner: string;
   passFinishedAt: number;
+  pause?: PauseRecord;
+  /** How many calls its passes have made, by cloud, kind and outcome, joined with spaces. */
+  calls?: Record<string, number>;
+  /** Set if the fleet came from an export. */
+  imported?: { at: number; checksum: string };
+}
+
+export interface PauseRecord {
+  until?: number;
+  actor: string;
+  reason?: string;
 }
 
 export interface PoolRecord {
@@ -20,7 +31,9 @@ export interface PoolRecord {
   verdicts: readonly Verdict[];
   agreed?: Agreement;
   bootMs?: number;
-  pause?: { until?: number; actor: string; reason?: string };
+  pause?: PauseRecord;
+  /** What the last event said that an observing pool would do. */
+  would?: string;
   createBackoff?: Backoff;
   bootBackoff?: Backoff;
   inspectBackoff?: Backoff;
@@ -61,6 +74,16 @@ export interface ServerRecord extends Pick<CloudServer, "id" | "name" | "status"
   /** When a call to take our labels off it was last sent. */
   releaseSentAt?: number;
   removal?: { attempts: number; batch?: number; backoff?: Backoff };
+  /** Set from when a person adopts it until a listing shows it with our labels. */
+  adoption?: Adoption;
+}
+
+export interface Adoption {
+  /** Its owner label when the person looked. If that changes, someone else has taken it. */
+  formerOwner?: string;
+  /** `unsure`: a call to label it has no known outcome. */
+  labels: "theirs" | "unsure" | "ours";
+  backoff?: Backoff;
 }
 
 /** A create call, written before it is sent. While it is stored and not in flight, its outcome is unknown. */
@@ -79,6 +102,8 @@ export interface AccountRecord {
   listedAt?: number;
   listBackoff?: Backoff;
   throttle?: Backoff;
+  /** Servers with this fleet's label that none of its pools looks after. */
+  strays?: { count: number; pools: string };
   /** The problems that already have an event. */
   announced?: string[];
 }

@@ -9,6 +9,9 @@ export class Table<Item extends object> {
   readonly #onRollback: (undo: () => void) => void;
   readonly #scopes = new Map<string, Map<string, Readonly<Item>>>();
 
+  /** How many records it has, in all scopes. */
+  size = 0;
+
   constructor(sql: Sql, name: string, onRollback: (undo: () => void) => void) {
     this.#sql = sql;
     this.#name = name;
@@ -25,6 +28,10 @@ export class Table<Item extends object> {
 
   in(scope: string): ReadonlyMap<string, Readonly<Item>> {
     return this.#scopes.get(scope) ?? NO_RECORDS;
+  }
+
+  *all(): Generator<[scope: string, key: string, item: Readonly<Item>]> {
+    for (const [scope, records] of this.#scopes) for (const [key, item] of records) yield [scope, key, item];
   }
 
   put(scope: string, key: string, item: Item): void {
@@ -57,6 +64,7 @@ export class Table<Item extends object> {
 
   #remember(scope: string, key: string, item: Item | undefined): void {
     const records = this.#scopes.get(scope) ?? new Map();
+    this.size += Number(item !== undefined) - Number(records.has(key));
     if (item) records.set(key, item);
     else records.delete(key);
     if (records.size > 0) this.#scopes.set(scope, records);

@@ -1,0 +1,58 @@
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import * as z from "zod";
+import type { Reach } from "../access/grant.ts";
+import type { ApiEnv } from "./context.ts";
+import { PROBLEM_JSON, Problem } from "./problem.ts";
+import type { Route } from "./route.ts";
+
+const FLEET_FILE = {
+  "application/yaml": { schema: z.string() },
+  "application/json": { schema: z.looseObject({}) },
+};
+
+const SCOPES: Record<Reach, string> = {
+  controller: "and no scope",
+  fleet: "for the whole fleet",
+  pool: "for the pool",
+  part: "and shows only what is in the token's scope",
+  any: "and shows only what is in the token's scope",
+};
+
+export function describe<Answer, Shape extends z.ZodRawShape>(
+  app: OpenAPIHono<ApiEnv>,
+  route: Route<Answer, Shape>,
+): void {
+  const {
+    method,
+    path,
+    id,
+    summary,
+    needs,
+    query,
+    headers,
+    status = 200,
+    answer,
+    type = "application/json",
+  } = route;
+  const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+  const body = route.body ?? route.file;
+  const [role, reach] = needs.split(" of ");
+  app.openAPIRegistry.registerPath({
+    method,
+    path,
+    operationId: id,
+    summary,
+    description: `Takes the role ${role} ${SCOPES[reach as Reach]}.`,
+    security: [{ bearer: [] }],
+    request: {
+      params: z.object(Object.fromEntries(names)),
+      query: query && z.object(query),
+      headers: headers && z.object(headers),
+      body: body && { content: body === "fleet" ? FLEET_FILE : { "application/json": { schema: body } } },
+    },
+    responses: {
+      [status]: { description: summary, content: { [type]: { schema: answer } } },
+      default: { description: "Why nothing was done", content: { [PROBLEM_JSON]: { schema: Problem } } },
+    },
+  });
+}

@@ -1,0 +1,33 @@
+import { Budget } from "../fleet/budget.ts";
+
+/** For each token. docs/limits.md lists these for users. */
+export const RATE = { perSecond: 2_000, burst: 10_000 };
+/** A body counts as one more request for each piece of this size, since large ones are what costs time and memory. */
+export const BYTES_PER_REQUEST = 2_000;
+/** For all wrong tokens together. */
+export const WRONG_TOKEN_RATE = { perSecond: 10, burst: 100 };
+const MOST_REMEMBERED = 2_000;
+
+/** Request rates, as one Worker instance sees them. */
+export class Throttle {
+  /** By the hash of each token that has been found good. */
+  readonly #holders = new Map<string, Budget>();
+  readonly #strangers = new Budget(WRONG_TOKEN_RATE);
+
+  /** A flood of wrong tokens uses up only the budget of those not seen before. */
+  budgetOf(sha256: string): Budget {
+    return this.#holders.get(sha256) ?? this.#strangers;
+  }
+
+  admit(sha256: string): Budget {
+    const budget = this.#holders.get(sha256) ?? new Budget(RATE);
+    if (this.#holders.size >= MOST_REMEMBERED) this.#holders.clear();
+    this.#holders.set(sha256, budget);
+    return budget;
+  }
+
+  refuse(sha256: string, now: number): void {
+    this.#holders.delete(sha256);
+    this.#strangers.spend(now);
+  }
+}

@@ -1,0 +1,51 @@
+import { countAt } from "../../policy/count.ts";
+import { proposalsAt } from "../../policy/proposals.ts";
+import { MINUTE } from "../../time/units.ts";
+import type { FleetState } from "../fleet.ts";
+import type { PoolState } from "../pool.ts";
+import { accountProblems, problemsOf } from "../problems.ts";
+import { survey } from "../survey.ts";
+import { stateOf } from "./status.ts";
+
+const STALE_MS = 5 * MINUTE;
+
+export function health({ record, ports }: FleetState, _: object): { stale: boolean } {
+  return { stale: ports.clock.now() - (record?.passFinishedAt ?? 0) > STALE_MS };
+}
+
+/** The watchdog's visit: have every pool looked at, and say whether passes had stopped. */
+export function reconcile(fleet: FleetState, _: object): { stale: boolean } {
+  for (const account of fleet.accounts.values()) account.resyncAsked = true;
+  fleet.touch();
+  return health(fleet, {});
+}
+
+/** The numbers behind the metrics. A status would cost far more, for its reasons and its look ahead. */
+export function measure(fleet: FleetState, { only }: { only?: string[] }) {
+  const { record, current, accounts, ports } = fleet;
+  const now = ports.clock.now();
+  return {
+    revision: current?.revision.number ?? 0,
+    passFinishedAt: record?.passFinishedAt ?? 0,
+    calls: record?.calls ?? {},
+    strays: [...accounts.values()].reduce((sum, account) => sum + (account.record.strays?.count ?? 0), 0),
+    pools: fleet.poolsNamed(only).map((pool) => measurePool(pool, now)),
+  };
+}
+
+function measurePool(pool: PoolState, now: number) {
+  const facts = pool.facts(now);
+  const count = countAt(pool.config, facts, now);
+  const surveyed = survey(pool, now, pool.config, facts);
+  const problems = [...accountProblems(pool.account), ...problemsOf(pool, surveyed, now)];
+  return {
+    pool: pool.name,
+    state: stateOf(pool, surveyed, problems, now),
+    target: count.desired === null ? undefined : { desired: count.desired, min: count.min, max: count.max },
+    servers: pool.servers().map(({ state }) => state),
+    unconfirmed: pool.unconfirmed(),
+    problems: problems.length,
+    requests: facts.requests.length,
+    proposals: proposalsAt(pool.config, facts, now, count).length,
+  };
+}

@@ -1,0 +1,54 @@
+// Events for what lasts: one when it begins or changes, not one for each pass.
+import { countAt } from "../../policy/count.ts";
+import { proposalsAt } from "../../policy/proposals.ts";
+import { listed } from "../../text/words.ts";
+import type { FleetState } from "../fleet.ts";
+import type { PoolState } from "../pool.ts";
+import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
+import { planOf, type Survey } from "../survey.ts";
+
+export function announce(pool: PoolState, surveyed: Survey | undefined, now: number): void {
+  const facts = pool.facts(now);
+  const proposals = proposalsAt(pool.config, facts, now, countAt(pool.config, facts, now));
+  const { announced } = pool.record;
+  for (const { id, standing, desired } of proposals) {
+    if (!announced.includes(id))
+      pool.event("proposal", `${id}: ${standing.rule.label} would make it ${desired}`);
+  }
+  const known = announced.filter((code) => !code.startsWith("p-"));
+  const codes = announceProblems(pool, problemsOf(pool, surveyed, now), known);
+  pool.update({
+    announced: [...proposals.map(({ id }) => id), ...codes],
+    would: announcePlan(pool, surveyed),
+  });
+
+  // Whichever of its pools is reviewed first speaks for the account.
+  const { account, fleet } = pool;
+  if (!account) return;
+  const problems = [...accountProblems(account), ...strayProblems(account)];
+  account.update({ announced: announceProblems(fleet, problems, account.record.announced ?? []) });
+}
+
+/** Writes an event for each problem that has begun or ended, and gives the codes of those that last. */
+function announceProblems(subject: PoolState | FleetState, problems: Problem[], known: string[]): string[] {
+  const codes = problems.map(({ code }) => code);
+  for (const { code, message } of problems) if (!known.includes(code)) subject.event("problem", message);
+  for (const code of known)
+    if (!codes.includes(code)) subject.event("resolved", `the ${code} problem is over`);
+  return codes;
+}
+
+/** An observing pool says what it would have done. */
+function announcePlan(pool: PoolState, surveyed: Survey | undefined): string | undefined {
+  if (!pool.isObserving() || !surveyed) return undefined;
+  if (pool.account?.record.listedAt === undefined) return pool.record.would;
+  const { create, remove } = planOf(pool, surveyed);
+  const deeds = [
+    ...(create > 0 ? [`create ${create}`] : []),
+    ...(remove.length > 0 ? [`remove ${remove.length} (${listed(remove)})`] : []),
+  ];
+  const counts = `it has ${pool.present().length} and wants ${surveyed.target.desired}`;
+  const would = `would ${deeds.join(" and ") || "change nothing"}: ${counts}`;
+  if (would !== pool.record.would) pool.event("observed", would);
+  return would;
+}

@@ -1,0 +1,15 @@
+import { api } from "../../src/api/app.ts";
+
+export const POOL = "/v1/fleets/{fleet}/pools/{pool}";
+
+/** Every route that takes a token, from the router itself, so that a new one cannot be left out of a test. */
+export const ROUTES = [
+  ...new Set(
+    api.routes
+      .filter(({ method, path }) => method !== "ALL" && !["/healthz", "/openapi.json"].includes(path))
+      .map(({ method, path }) => `${method} ${path.replace(/:(\w+)/g, "{$1}")}`),
+  ),
+];
+
+export const concrete = (route, id = "x", fleet = "shop", pool = "web") =>
+  route.replace("{fleet}", fleet).replace("{pool}", pool).replace("{id}", id).split(" ");
