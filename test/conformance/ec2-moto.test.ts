@@ -1,11 +1,13 @@
 // The built product, in workerd and so on the SDK's browser build, against an EC2 that others wrote.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { adapterOn, POOL_LABELS, succeeded } from "../providers/harness.ts";
 import { startController } from "../support/controller.ts";
 import { REGION, startMoto } from "./moto.ts";
 import { fleetOn, poolOf, steadyAt, withProblem } from "./product.ts";
 
-/** Every action that the product calls. moto refuses it any other. */
+/** Every action that the product calls outside doctor. moto refuses it any other. */
 const ACTIONS = [
+  "ec2:CreateTags",
   "ec2:DeleteTags",
   "ec2:DescribeImages",
   "ec2:DescribeInstances",
@@ -13,6 +15,13 @@ const ACTIONS = [
   "ec2:DescribeSubnets",
   "ec2:RunInstances",
   "ec2:TerminateInstances",
+];
+
+const DOCTOR_ACTIONS = [
+  "ec2:DescribeAvailabilityZones",
+  "ec2:DescribeInstanceTypeOfferings",
+  "ec2:DescribeInstanceTypes",
+  "ec2:DescribeKeyPairs",
 ];
 
 const DEBIAN = "136693071363";
@@ -36,12 +45,14 @@ const IMAGES = [
 let moto: Awaited<ReturnType<typeof startMoto>>;
 let controller: Awaited<ReturnType<typeof startController>>;
 let ec2: ReturnType<typeof moto.client>;
+let product: Awaited<ReturnType<typeof moto.user>>;
 const ids = { subnet: "", group: "" };
 
 beforeAll(async () => {
   moto = await startMoto(IMAGES);
-  const product = await moto.user("product", ACTIONS);
+  product = await moto.user("product", ACTIONS);
   const reader = await moto.user("reader", ["ec2:Describe*"]);
+  const doctor = await moto.user("doctor", [...ACTIONS, ...DOCTOR_ACTIONS]);
   ec2 = moto.client(await moto.user("judge", ["ec2:*"]));
   await moto.iam("CreateInstanceProfile", { InstanceProfileName: "app" });
   await moto.enforceAuthentication();
@@ -57,6 +68,8 @@ beforeAll(async () => {
   controller = await startController({
     AWS_ACCESS_KEY_ID: product.accessKeyId,
     AWS_SECRET_ACCESS_KEY: product.secretAccessKey,
+    DOCTOR_KEY: doctor.accessKeyId,
+    DOCTOR_SECRET: doctor.secretAccessKey,
     READER_KEY: reader.accessKeyId,
     READER_SECRET: reader.secretAccessKey,
   });
@@ -174,4 +187,92 @@ test.each([
   await fleet.apply([web(1, keys)]);
   await fleet.reaches("web", { state: "stuck", unconfirmed: 0, ...withProblem(text) });
   expect(await instances({ "tag:tidescale-fleet": name })).toEqual([]);
+});
+
+test("a claim sets its tags, and keeps the others", async () => {
+  const secrets = { AWS_ACCESS_KEY_ID: product.accessKeyId, AWS_SECRET_ACCESS_KEY: product.secretAccessKey };
+  const { provider, intercept } = adapterOn("ec2", { config: { endpoint: moto.url }, secrets });
+  intercept((request) => fetch(request));
+  const Tags = [
+    { Key: "use", Value: "claimed" },
+    { Key: "tidescale-owner", Value: "lost" },
+  ];
+  const TagSpecifications = [{ ResourceType: "instance", Tags }];
+  const launched = await ec2.runInstances({
+    ImageId: NEWEST_DEBIAN.ami_id,
+    MinCount: 2,
+    MaxCount: 2,
+    TagSpecifications,
+  });
+  const labels = { ...POOL_LABELS, "tidescale-fleet": "claimed" };
+
+  await succeeded(provider.claim(await succeeded(provider.inspect(idsOf(launched.Instances))), labels));
+
+  expect((await instances({ "tag:use": "claimed" })).map(tagsOf)).toEqual(
+    Array(2).fill({ use: "claimed", ...labels }),
+  );
+});
+
+describe("doctor", () => {
+  const SOUND = { subnet: "backend", security_groups: ["web"], ssh_key_name: "ops", instance_profile: "app" };
+  const DOCTOR = { access_key_secret: "DOCTOR_KEY", secret_key_secret: "DOCTOR_SECRET" };
+  const everything = async () => (await ec2.describeInstances({})).Reservations;
+
+  /** The findings that are not ok. Whatever they are, no instance has been made or changed. */
+  async function findings(provider, keys) {
+    const before = await everything();
+    const { checks } = await fleetNamed("unapplied", provider).doctor([web(1, keys)]);
+    expect(await everything()).toEqual(before);
+    return checks.flatMap(({ status, check, message }) =>
+      status === "ok" ? [] : `${status} ${check}: ${message}`,
+    );
+  }
+  const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+  test("passes a sound pool, with the documented actions", async () => {
+    const [{ AvailabilityZone: zone }] = (await ec2.describeSubnets({ SubnetIds: [ids.subnet] })).Subnets;
+    expect(await findings(DOCTOR, { ...SOUND, zone })).toEqual([]);
+    const byId = { subnet: ids.subnet, security_groups: [ids.group], storage_os: NEWEST_DEBIAN.ami_id };
+    expect(await findings(DOCTOR, byId)).toEqual([]);
+  });
+
+  test("finds each wrong name", async () => {
+    const keys = {
+      plan: "t3.mikro",
+      zone: `${REGION}z`,
+      storage_os: "ami-0000000f",
+      ssh_key_name: "opps",
+      subnet: "backnd",
+      security_groups: ["wep"],
+    };
+    expect(await findings(DOCTOR, keys)).toEqual(
+      matching(
+        /^failed zone: .*did you mean/,
+        /^failed type: .*"t3.micro"/,
+        /^failed image: there is no/,
+        /^failed ssh-key: .*"ops"/,
+        /^failed network: .*"backend"/,
+        /^failed firewall: .*"web"/,
+        /^unchecked launch/,
+      ),
+    );
+  });
+
+  test("finds an image of the wrong architecture", async () => {
+    expect(await findings(DOCTOR, { plan: "t4g.micro", storage_os: NEWEST_DEBIAN.ami_id })).toEqual(
+      matching(/^failed image: .*needs arm64/, /^unchecked launch/),
+    );
+  });
+
+  test("tells what it may not ask from what the product may not do", async () => {
+    expect(await findings({}, SOUND)).toEqual(
+      matching(/^unchecked type/, /^unchecked offering/, /^unchecked ssh-key/),
+    );
+    expect(
+      await findings({ access_key_secret: "READER_KEY", secret_key_secret: "READER_SECRET" }, SOUND),
+    ).toEqual(matching(...Array(3).fill(/^warning permission/), /^failed launch: allow ec2:RunInstances/));
+    expect(await findings({ ...DOCTOR, secret_key_secret: "READER_SECRET" }, SOUND)).toEqual(
+      matching(/^failed credentials: .*AuthFailure/),
+    );
+  });
 });

@@ -25,6 +25,7 @@ export function fleetOn(controller, name, provider) {
   return {
     status,
     apply: (servers, query = "") => call("PUT", query, stringify({ ...file, servers })),
+    doctor: (servers) => call("POST", "/doctor", stringify({ ...file, servers })),
     /** Waits for a pool's status to match. A failure shows the pool's problems. */
     reaches: (pool, wanted) =>
       until(async () => {
