@@ -2,24 +2,19 @@ import type { Client } from "../../client/client.ts";
 import type { DoctorCheck, DoctorReport } from "../../fleet/doctor-report.ts";
 import { listed, plural } from "../../text/words.ts";
 import { loadFleet, poolsOf } from "../fleet-file.ts";
-import { type Output, print, type RunSet } from "../output.ts";
-import { connect, findTargets } from "../remote.ts";
+import { type Output, print } from "../output.ts";
+import { connect, findTargets, type Target } from "../remote.ts";
 import { paint } from "../terminal/paint.ts";
 import { paragraphs, table } from "../terminal/table.ts";
 import { sharedRunset } from "./status.ts";
 
-interface Target {
-  fleet: string;
-  pool?: string;
-  runset: RunSet;
-  file?: string;
-}
+type Checked = Target & { file?: string };
 
 /** `target` is a fleet or a pool. Without one, every fleet, or all of the file. */
 export async function doctor(target: string | undefined, options: Output & { file?: string }): Promise<void> {
   const inFile = options.file === undefined ? undefined : await targetIn(options.file, target);
   const client = connect();
-  const targets: Target[] = inFile ? [inFile] : await findTargets(client, target);
+  const targets = inFile ? [inFile] : await findTargets(client, target);
   const fleets = await reportsOn(client, targets);
   const ok = fleets.every((report) => report.ok);
   await print(options, sharedRunset(targets), { ok, fleets }, () =>
@@ -28,7 +23,7 @@ export async function doctor(target: string | undefined, options: Output & { fil
   if (!ok) process.exitCode = 1;
 }
 
-async function targetIn(path: string, target: string | undefined): Promise<Target> {
+async function targetIn(path: string, target: string | undefined): Promise<Checked> {
   const file = await loadFleet(path);
   const { name, runset, pools } = file.fleet;
   const isWhole = target === undefined || (target === name && !pools.has(target));
@@ -41,7 +36,7 @@ async function targetIn(path: string, target: string | undefined): Promise<Targe
 }
 
 /** One at a time, because fleets can share a cloud account and its rate limit. */
-async function reportsOn(client: Client, targets: Target[]): Promise<DoctorReport[]> {
+async function reportsOn(client: Client, targets: Checked[]): Promise<DoctorReport[]> {
   const reports: DoctorReport[] = [];
   for (const { fleet, pool, file } of targets) reports.push(await client.doctor(fleet, { pool, file }));
   return reports;

@@ -1,4 +1,3 @@
-import { formatFinding } from "../../config/finding.ts";
 import type { Pool } from "../../config/model.ts";
 import { accountOf, type ProviderConfig } from "../../config/provider.ts";
 import { parseFleet } from "../../config/read-fleet.ts";
@@ -11,10 +10,10 @@ import { Account } from "../account.ts";
 import type { DoctorCheck, DoctorReport } from "../doctor-report.ts";
 import type { FleetState } from "../fleet.ts";
 import type { Clock } from "../ports.ts";
+import { fileOf } from "./apply.ts";
 import { Inquiry } from "./inquiry.ts";
 import { Refusal } from "./refusal.ts";
 
-const MOST_ERRORS_IN_DETAIL = 10;
 /** Few, so that passes still find a connection. */
 const MOST_AT_ONCE = 3;
 const LONGEST_WAIT_TO_LAUNCH_MS = 2 * SECOND;
@@ -74,15 +73,9 @@ function applied({ current, name, pools }: FleetState): Examined | Refusal {
 
 function fromFile(fleet: FleetState, file: Uint8Array): Examined | Refusal {
   const read = parseFleet("body", file, { now: fleet.ports.clock.now() });
-  if (!read.ok) {
-    const causes = read.errors.slice(0, MOST_ERRORS_IN_DETAIL).map(formatFinding);
-    return new Refusal("invalid", `the fleet file is not valid: ${causes.join("; ")}`, read.errors);
-  }
-  if (!fleet.current || read.fleet.name === fleet.name) return read.fleet;
-  return new Refusal(
-    "invalid",
-    `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(fleet.name)}`,
-  );
+  // A fleet that was never applied has no name for the file to contradict.
+  const checked = fileOf(read.ok && !fleet.current ? read.fleet.name : fleet.name, read);
+  return checked instanceof Refusal ? checked : checked.fleet;
 }
 
 function chosenPools({ name, pools }: Examined, only: string | undefined): Pool[] | Refusal {
