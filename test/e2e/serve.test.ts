@@ -22,36 +22,48 @@ async function started(...parameters) {
 }
 
 describe.each(CLOUDS)("on $cloud", ({ provider, plan }) => {
-  test("kill -9 between a create and its answer loses no request and doubles no server", async () => {
-    const simulated = new SimulatedCloud({ bootMs: 100 });
-    let created = 0;
-    let answersAreLost = true;
-    simulated.onChange = ({ kind }) => {
-      if (kind === "created") created++;
-    };
-    const cloud = await listen(async (request) => {
-      const response = await simulated.fetch(request);
-      return created > 0 && answersAreLost ? new Promise(() => {}) : response;
-    });
-    onTestFinished(cloud.close);
+  test.each([
+    ["create", "created", 0, 10],
+    ["delete", "deleted", 14, 4],
+  ])(
+    "kill -9 between a %s and its answer loses no request, and changes no server twice",
+    async (_, change, before, after) => {
+      const simulated = new SimulatedCloud({ bootMs: 100 });
+      const changes = [];
+      let answersAreLost = false;
+      const cloud = await listen(async (request) => {
+        const response = await simulated.fetch(request);
+        return changes.length > 0 && answersAreLost ? new Promise(() => {}) : response;
+      });
+      onTestFinished(cloud.close);
+      const reaches = (controller, wanted) =>
+        until(async () =>
+          expect((await controller.http("GET", "/v1/fleets/shop/pools/web")).body).toMatchObject({
+            state: "steady",
+            ...wanted,
+          }),
+        );
 
-    const first = await started();
-    const pool = { hostname: "web", provider, plan, scale: { default: auto(0), max: { def: 20 } } };
-    await first.http("PUT", "/v1/fleets/shop", fleetOn(cloud.url, "shop", [pool]));
-    const request = await first.http("POST", "/v1/fleets/shop/pools/web/requests", { def: "10" });
-    await until(() => expect(created).toBeGreaterThan(0));
-    await first.kill();
-    // workerd must not outlive the command that started it.
-    await until(() => expect(fetch(`${first.url}/healthz`)).rejects.toThrow());
+      const first = await started();
+      const pool = { hostname: "web", provider, plan, scale: { default: auto(before), max: { def: 20 } } };
+      await first.http("PUT", "/v1/fleets/shop", fleetOn(cloud.url, "shop", [pool]));
+      await reaches(first, { ready: before });
+      simulated.onChange = ({ kind }) => changes.push(kind);
+      answersAreLost = true;
+      const request = await first.http("POST", "/v1/fleets/shop/pools/web/requests", { def: after });
+      await until(() => expect(changes).toContain(change));
+      await first.kill();
+      // workerd must not outlive the command that started it.
+      await until(() => expect(fetch(`${first.url}/healthz`)).rejects.toThrow());
 
-    answersAreLost = false;
-    const second = await started(CLOUD_SECRETS, first.folder);
-    await until(async () => {
-      const { body } = await second.http("GET", "/v1/fleets/shop/pools/web");
-      expect(body).toMatchObject({ state: "steady", ready: 10, requests: [{ id: request.body.id }] });
-    });
-    expect(created).toBe(10);
-  });
+      answersAreLost = false;
+      await reaches(await started(CLOUD_SECRETS, first.folder), {
+        ready: after,
+        requests: [{ id: request.body.id }],
+      });
+      expect([changes, simulated.servers().length]).toEqual([Array(10).fill(change), after]);
+    },
+  );
 });
 
 test("a state folder and a port each serve one controller, and no secret is written to disk", async () => {
