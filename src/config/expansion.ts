@@ -22,7 +22,7 @@ const extraSizeOf = (text = "") => text.length >> 4;
 /** Resolves aliases and merge keys in one visit to each node, remembering where each key was written. */
 export class Expansion {
   /** For a list, the offset of each item; for a map, each key followed by its offset. */
-  readonly #offsets = new Map<object, (string | number)[]>();
+  readonly #offsets = new WeakMap<object, (string | number)[]>();
   readonly #anchors = new Map<string, Expanded>();
   readonly #onError: OnError;
   #merged = 0;
@@ -38,7 +38,14 @@ export class Expansion {
     return index < 0 ? undefined : (offsets[index + 1] as number);
   }
 
-  expand(node: Node): Expanded {
+  /** Lets go of the anchors afterwards, so that what only they hold can be freed. */
+  expand(tree: Node): unknown {
+    const { value } = this.#expand(tree);
+    this.#anchors.clear();
+    return value;
+  }
+
+  #expand(node: Node): Expanded {
     if ("alias" in node) {
       const anchored = this.#anchors.get(node.alias);
       if (anchored) return anchored;
@@ -56,7 +63,7 @@ export class Expansion {
   }
 
   #list(nodes: Node[]): Expanded {
-    const children = nodes.map((node) => this.expand(node));
+    const children = nodes.map((node) => this.#expand(node));
     const isPresent = (_: unknown, index: number) => children[index]?.value !== undefined;
     const list = children.filter(isPresent).map(({ value }) => value);
     if (list.length > 0)
@@ -75,8 +82,8 @@ export class Expansion {
     for (const [index, keyNode] of keys.entries()) {
       const { offset } = keyNode;
       const valueNode = values[index];
-      const name = "keys" in keyNode ? undefined : this.expand(keyNode).value;
-      const child = valueNode ? this.expand(valueNode) : NOTHING;
+      const name = "keys" in keyNode ? undefined : this.#expand(keyNode).value;
+      const child = valueNode ? this.#expand(valueNode) : NOTHING;
       children.push(child);
       if (typeof name !== "string") {
         this.#onError(offset, "a key must be text; is this a template that was never filled in?");

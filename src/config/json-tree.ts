@@ -1,12 +1,12 @@
 import { LIMITS } from "./limits.ts";
-import { LEVELS_OR_VALUES, type Node, OverLimit } from "./tree.ts";
+import { hasFewMarks, LEVELS_OR_VALUES, type Node, OverLimit } from "./tree.ts";
 
 /**
  * Reads the one line of JSON that the command line sends, many times faster than YAML is read.
  * Any other text gives undefined: `JSON.parse` would hide its lines, repeated keys and spelling of numbers.
  */
 export function jsonTree(text: string): Node | undefined {
-  if (!text.startsWith('{"') || !hasFewValues(text)) return undefined;
+  if (!text.startsWith('{"') || !hasFewMarks(text)) return undefined;
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -15,13 +15,6 @@ export function jsonTree(text: string): Node | undefined {
   }
   const tree = nodeOf(value, 0);
   return JSON.stringify(value) === text.trimEnd() ? tree : undefined;
-}
-
-/** Every value but the outermost comes after one of these marks. */
-function hasFewValues(text: string): boolean {
-  const marks = /[[{,]/g;
-  for (let count = 0; count < LIMITS.values; count++) if (!marks.test(text)) return true;
-  return false;
 }
 
 function nodeOf(value: unknown, depth: number): Node {

@@ -31,5 +31,5 @@ export const LIMITS = {
   /** Reading stops at the next one. */
   errors: 2_000,
   /** Further ones are left out. */
-  notes: 40_000,
+  notes: 20_000,
 } as const;

@@ -95,7 +95,7 @@ function readInto(findings: Findings, source: Source, { now, includes }: ReadOpt
 
   const defaults = readDefaults(root.get("defaults"));
   const lookahead = now === undefined ? undefined : new Lookahead(now);
-  const shared = { calendars, lookahead, inheritedRules: new Map() };
+  const shared = { calendars, lookahead, inherited: { parsed: new Map(), rules: new Map() } };
   checkInheritedScale(root.get("defaults").get("scale"), { ...shared, zone: defaults.data.time_zone ?? UTC });
   const providers = readProviders(root.get("providers"));
   const pools = readPools(servers, { ...shared, providers, defaults });

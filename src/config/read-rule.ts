@@ -1,3 +1,4 @@
+import type * as z from "zod";
 import { quote, suggest } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
 import { instantOf } from "../time/edge.ts";
@@ -21,11 +22,16 @@ export interface RuleContext {
   position?: number;
   zone: Zone;
   calendars: Map<string, DayRange[]>;
+  /** Where one rule is read for several zones: its keys as parsed before, by its value. */
+  parsed?: Map<unknown, RuleData>;
 }
+
+export type RuleData = Partial<z.output<typeof ScaleData>>;
 
 export function readRule(place: Place, context: RuleContext): (Rule & { disabled: boolean }) | undefined {
   const { slot, position } = context;
-  const data = place.salvage(ScaleData);
+  const data = context.parsed?.get(place.value) ?? place.salvage(ScaleData);
+  context.parsed?.set(place.value, data);
   const { name, def, from, to, expire, lead } = data;
   const except = readExcept(place, data.except ?? [], context);
   if (def) checkDef(place.get("def"), def, slot);
@@ -59,7 +65,7 @@ export function readRule(place: Place, context: RuleContext): (Rule & { disabled
     slot,
     name,
     label: name ? `${slot} "${name}"` : `${slot}${position ? ` #${position}` : ""}`,
-    key: `${[slot, name, def.text, mode].join("|")}|${when}|${when && zone.name.toLowerCase()}`,
+    key: [slot, name, def.text, mode, when, when && zone.name.toLowerCase()].join("|"),
     def,
     mode,
     zone,

@@ -6,7 +6,7 @@ import { LIMITS } from "./limits.ts";
 import type { Lookahead } from "./lookahead.ts";
 import { isPermanent, type Pool, type Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
-import { readRule } from "./read-rule.ts";
+import { type RuleData, readRule } from "./read-rule.ts";
 import { ScaleResource, SLOTS, type Slot } from "./schemas.ts";
 import { noteUnused, UNUSED_IN_SCALE } from "./unused.ts";
 
@@ -15,8 +15,8 @@ export interface ScaleContext {
   calendars: Map<string, DayRange[]>;
   /** Absent for a stored revision, which has to keep opening however much time has passed. */
   lookahead?: Lookahead;
-  /** The rules of `defaults` by slot and zone, so that pools share them. */
-  inheritedRules: Map<string, ReadRule[]>;
+  /** What pools share of the rules in `defaults`: their parsed keys, and the rules by slot and zone. */
+  inherited: { parsed: Map<unknown, RuleData>; rules: Map<string, ReadRule[]> };
 }
 
 type ReadRule = ReturnType<typeof readRule>;
@@ -81,14 +81,16 @@ export function readScale(own: Place, inherited: Place, context: ScaleContext): 
   return scale;
 }
 
-function readSlot(places: Place[], slot: Slot, { zone, calendars, lookahead }: ScaleContext): ReadRule[] {
+function readSlot(
+  places: Place[],
+  slot: Slot,
+  context: ScaleContext,
+  parsed?: Map<unknown, RuleData>,
+): ReadRule[] {
+  const { zone, calendars, lookahead } = context;
   return places.map((place, index) => {
-    const rule = readRule(place, {
-      zone,
-      calendars,
-      slot,
-      position: places.length > 1 ? index + 1 : undefined,
-    });
+    const position = places.length > 1 ? index + 1 : undefined;
+    const rule = readRule(place, { zone, calendars, slot, position, parsed });
     if (rule && !rule.disabled) lookahead?.noteIfOver(place, rule);
     lookahead?.checkSteps(place);
     return rule;
@@ -97,8 +99,8 @@ function readSlot(places: Place[], slot: Slot, { zone, calendars, lookahead }: S
 
 function readInherited(places: Place[], slot: Slot, context: ScaleContext): ReadRule[] {
   const key = `${slot} ${context.zone.name}`;
-  const rules = context.inheritedRules.get(key) ?? readSlot(places, slot, context);
-  context.inheritedRules.set(key, rules);
+  const rules = context.inherited.rules.get(key) ?? readSlot(places, slot, context, context.inherited.parsed);
+  context.inherited.rules.set(key, rules);
   return rules;
 }
 

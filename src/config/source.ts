@@ -43,12 +43,15 @@ export function readSource(file: string, bytes: Uint8Array): Source | Finding[] 
     const tree = jsonTree(text) ?? yamlTree(text, lines, report);
     if (errors.length > 0) return byLine(errors);
     if (!tree) return refuse("the file is empty");
-    const { value } = expansion.expand(tree);
+    const value = expansion.expand(tree);
+    if (errors.length > 0) return errors;
+    // Everything is on the first line, so the offsets can go.
+    if (lines.lineStarts.length === 1) return sourceOf(file, value);
     const lineOf = (parent: object, key: string | number) => {
       const offset = expansion.offsetOf(parent, key);
       return offset === undefined ? undefined : lineAt(offset);
     };
-    return errors.length > 0 ? errors : { file, value, lineOf };
+    return { file, value, lineOf };
   } catch (error) {
     if (!(error instanceof OverLimit)) throw error;
     return [...byLine(errors), { file, line: lineAt(error.offset), path: "", cause: error.message }];

@@ -20,3 +20,10 @@ export class OverLimit extends Error {
 }
 
 export const LEVELS_OR_VALUES = `${LIMITS.nesting} levels or ${LIMITS.values} values, aliases included`;
+
+/** A quick look at a text. Inside brackets, every value comes after one of these marks. */
+export function hasFewMarks(text: string): boolean {
+  const marks = /[[{,]/g;
+  for (let count = 0; count < LIMITS.values; count++) if (!marks.test(text)) return true;
+  return false;
+}

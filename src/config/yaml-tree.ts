@@ -1,7 +1,7 @@
 import { Composer, CST, isAlias, isScalar, isSeq, Lexer, type ParsedNode, Parser } from "yaml";
 import { compactCopy } from "../text/words.ts";
 import { LIMITS } from "./limits.ts";
-import { LEVELS_OR_VALUES, type Node, OverLimit } from "./tree.ts";
+import { hasFewMarks, LEVELS_OR_VALUES, type Node, OverLimit } from "./tree.ts";
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 type Position = number | number[] | { offset: number };
@@ -52,6 +52,8 @@ export class YamlReader {
     let tokens = 0;
     let outermost = 0;
     for (const lexeme of new Lexer().lex(text)) {
+      if (lexeme.length > LIMITS.tokenLength)
+        throw new OverLimit(parser.offset, `${LIMITS.tokenLength} characters to a value or comment`);
       for (const token of parser.next(lexeme)) {
         if (++outermost > LIMITS.openTokens) throw tooManyOpenTokens(parser.offset);
         if (token.type !== "error") yield token;
@@ -159,7 +161,7 @@ const VALUES_OF: Partial<Record<CST.TokenType, number>> = {
 
 /** Counting is far quicker than parsing, so it comes first. It misses only values that have no token. */
 function checkTokens(text: string): void {
-  if (text.length <= LIMITS.tokenLength) return;
+  if (text.length <= LIMITS.tokens && hasFewMarks(text)) return;
   let [tokens, values, offset] = [0, 0, 0];
   let isPlainText = false;
   for (const lexeme of new Lexer().lex(text)) {
@@ -170,8 +172,6 @@ function checkTokens(text: string): void {
     if (type && MARKERS.has(lexeme)) continue;
     if (++tokens > LIMITS.tokens)
       throw new OverLimit(offset, `${LIMITS.tokens} tokens: words, punctuation, spaces and line ends`);
-    if (lexeme.length > LIMITS.tokenLength)
-      throw new OverLimit(offset, `${LIMITS.tokenLength} characters to a value or comment`);
     offset += lexeme.length;
   }
 }

@@ -1,5 +1,5 @@
 // How far a window has to be searched shows only by searching, so the searches keep count.
-// A step is about the work of finding one weekly match. The count depends on no clock and no cache.
+// A step is about the work of finding one weekly match. A valid fleet takes the same steps on any machine.
 let steps = 0;
 
 export function spendSteps(count: number): void {

@@ -48,6 +48,8 @@ export class Weekly implements Recurrence {
 const CRON_OPTIONS = { utcOffset: 0, mode: "5-part", sloppyRanges: true } as const;
 const WEEKDAYS_ONLY = /^\S+ \S+ \* \* [^#l]+$/i;
 
+const STEPS_PER_SEARCH = 100;
+const STEPS_OF_FAILED_SEARCH = 30_000;
 const REMEMBERED_CRONS = 4_096;
 const crons = new Map<string, Recurrence | Fault>();
 
@@ -72,9 +74,9 @@ function readCron(pattern: string): Recurrence | Fault {
   const fixedTime = asWeekly(pattern);
   if (fixedTime) return fixedTime;
   const matcher = matcherOf(pattern);
-  return matcher.nextRun(new Date(0))
-    ? searched(matcher)
-    : new Fault(`the cron ${quote(pattern)} never matches`);
+  if (matcher.nextRun(new Date(0))) return searched(matcher);
+  spendSteps(STEPS_OF_FAILED_SEARCH);
+  return new Fault(`the cron ${quote(pattern)} never matches`);
 }
 
 /** Most crons are one time on some weekdays, which arithmetic finds many times faster than a search. */
@@ -97,9 +99,6 @@ function matcherOf(pattern: string): Cron {
   (matcher as unknown as { _states: { pattern: CronPattern } })._states.pattern.year = EVERY_YEAR;
   return matcher;
 }
-
-const STEPS_PER_SEARCH = 100;
-const STEPS_OF_FAILED_SEARCH = 30_000;
 
 function searched(matcher: Cron): Recurrence {
   function search(wall: number, direction: 1 | -1): number {

@@ -9,6 +9,7 @@ const ROOM = LIMITS.fileBytes - 1_000;
 const filled = (piece) => piece.repeat(Math.floor(ROOM / piece.length));
 const day = (index) => new Date(Date.UTC(2027, 1, 1 + index)).toISOString().slice(0, 10);
 const clock = (index) => `${Math.floor(index / 60) % 24}:${String(index % 60).padStart(2, "0")}`;
+const monthly = (n) => `${n % 50} ${Math.floor(n / 50) % 20} ${1 + (Math.floor(n / 1_000) % 4)} * *`;
 const ZONES = Intl.supportedValuesOf("timeZone");
 
 const json = (servers, defaults = {}, rest = {}) =>
@@ -80,12 +81,7 @@ export const VALID = {
   "1,000 pools": () => realistic(1_000),
   "2,000 pools": () => realistic(2_000),
   "256 rules to a pool": () => withRules(156, (n) => `{def: 4, from: Mon ${clock(n % 600)}, to: 11pm}`),
-  "4,000 crons": () =>
-    withRules(
-      40,
-      (n) =>
-        `{def: 4, from: ${n % 50} ${Math.floor(n / 50) % 20} ${1 + (Math.floor(n / 1_000) % 4)} * *, expire: 1h, mode: auto}`,
-    ),
+  "4,000 crons": () => withRules(40, (n) => `{def: 4, from: ${monthly(n)}, expire: 1h, mode: auto}`),
   "inherited crons and calendars": () => {
     const up = times(19, (n) => ({ def: "2", from: `${n} 8 1 * *`, to: "9am", except: ["c0", "c1", "c2"] }));
     return json(
@@ -116,6 +112,10 @@ export const VALID = {
     const up = times(19, () => ({ def: "-1", mode: "ondemand", to: "2020-01-01" }));
     const keys = Object.fromEntries(unused.map((key) => [key, ""]));
     return json(times(1_700, () => ({ ...keys, scale: { default: one, up } })));
+  },
+  "rules, notes, crons and anchors at once": () => {
+    const rule = (n) => (n < 3_900 ? `{def: -1, from: ${monthly(n)}, to: 9am}` : "{def: -1, from: Mon}");
+    return `x-a:\n${lines(30, (m) => `- [${times(1_000, (n) => `&a${m}.${n} {k${m}.${n}: b}`)}]`)}${withRules(156, rule)}`;
   },
   "full calendars": () => json([], {}, { calendars: calendars(70) }),
   "small maps": () => `${HEAD}x-a:\n${lines(120, () => `- [${"{a: b},".repeat(1_000)}]`)}`,
@@ -213,6 +213,15 @@ export const REFUSED = {
         { scale: { default: times(256, () => ({ def: "x" })) } },
       ),
     "40000 rules",
+  ],
+  "crons that never match": [
+    () =>
+      json(
+        times(1_440, (n) => ({
+          scale: { up: { def: "1", from: `${n % 60} ${Math.floor(n / 60)} 30 2 *` } },
+        })),
+      ),
+    "steps",
   ],
   "too many crons": [
     () =>

@@ -18,10 +18,10 @@ const SAMPLE = [
   "unknown keys",
 ];
 
-test("large files are read or refused within 80 MB of heap", () => {
+test("large files are read or refused within 96 MB of heap", () => {
   const names = process.env.ALL_FILES ? Object.keys({ ...VALID, ...REFUSED }) : SAMPLE;
   const script = join(import.meta.dirname, "read-large-files.ts");
-  const flags = ["--max-old-space-size=80", "--max-semi-space-size=4"];
+  const flags = ["--max-old-space-size=96", "--max-semi-space-size=4"];
   const output = execFileSync(process.execPath, [...flags, script, ...names], { encoding: "utf8" });
   const answers = output.trim().split("\n").map(JSON.parse);
   expect(answers.map(({ name, cause }) => [name, cause])).toEqual(

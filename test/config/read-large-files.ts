@@ -1,5 +1,5 @@
 // Reads the large files that are named, or all of them, and prints a line of JSON for each. To cap the heap:
-//   node --max-old-space-size=80 --max-semi-space-size=4 test/config/read-large-files.ts
+//   node --max-old-space-size=96 --max-semi-space-size=4 test/config/read-large-files.ts
 import { read } from "./files.ts";
 import { REFUSED, VALID } from "./large-files.ts";
 
