@@ -23,7 +23,8 @@ export function addAdminRoutes(app: OpenAPIHono<ApiEnv>): void {
     async handle({ fleet, grant, on, query }) {
       const file = on.file.length > 0 ? on.file : undefined;
       // A file says where secrets are sent.
-      if (!file || grant.scope === null) return fleet.run("doctor", { pool: query.pool, file });
+      if (!file || grant.scope === null)
+        return fleet.run("doctor", { fleet: on.fleet, pool: query.pool, file });
       return {
         ok: false,
         kind: "forbidden",

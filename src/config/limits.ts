@@ -1,4 +1,4 @@
-/** What a fleet file may hold. docs/configuration.md lists them for users. */
+/** What a fleet file may hold. docs/limits.md lists them for users. */
 export const LIMITS = {
   /** A revision is one SQLite row, and a row holds 2 MB. */
   fileBytes: 1_900_000,

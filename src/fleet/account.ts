@@ -1,4 +1,5 @@
-import { accountOf, type ProviderConfig, requiredSecrets } from "../config/provider.ts";
+import type { Pool } from "../config/model.ts";
+import { accountOf, type ProviderConfig, requiredSecrets, secretRoutesOf } from "../config/provider.ts";
 import type { CallKind, Fetch, Outcome, Provider, RateLimit } from "../providers/provider.ts";
 import { SECOND } from "../time/units.ts";
 import { backOff } from "./backoff.ts";
@@ -8,6 +9,8 @@ import type { PoolState } from "./pool.ts";
 import type { Ports } from "./ports.ts";
 import type { AccountRecord } from "./store/records.ts";
 import { ALL, type Store } from "./store/store.ts";
+
+export type NamedProvider = NonNullable<Pool["provider"]>;
 
 const CALL_TIMEOUT_MS = 20 * SECOND;
 const THROTTLED = { firstMs: SECOND, longestMs: 30 * SECOND };
@@ -21,8 +24,8 @@ const SHORTEST_SECRET = 6;
 export class Account {
   readonly key: string;
   readonly cloud: ProviderConfig["kind"];
-  readonly provider: Provider;
-  readonly missingSecrets: string[];
+  provider: Provider;
+  missingSecrets: string[] = [];
   name = "";
   concurrency = 1;
   readonly pools = new Set<PoolState>();
@@ -45,20 +48,29 @@ export class Account {
   haltedUntil = 0;
 
   readonly #store: Store;
+  readonly #ports: Ports;
+  #secretRoutes = "";
   readonly #secrets = new Set<string>();
   readonly #budgets = new Map<RateLimit, Budget>();
 
-  constructor(config: ProviderConfig, store: Store, ports: Ports) {
-    this.key = accountOf(config);
-    this.cloud = config.kind;
+  constructor(named: NamedProvider, store: Store, ports: Ports) {
+    this.key = accountOf(named.config);
+    this.cloud = named.config.kind;
     this.#store = store;
-    this.missingSecrets = requiredSecrets(config).filter((name) => !ports.secret(name));
-    const secret = (name: string) => {
-      const value = ports.secret(name);
-      if (value && value.length >= SHORTEST_SECRET) this.#secrets.add(value);
-      return value;
-    };
-    this.provider = ports.connect(config, secret, guardedFetch(ports));
+    this.#ports = ports;
+    this.provider = this.#connect(named.config);
+    this.use(named);
+  }
+
+  /** Takes on a revision's settings. It can name other secrets for the same account. */
+  use({ name, config }: NamedProvider): void {
+    this.name = name;
+    this.concurrency = config.concurrency;
+    if (!this.signsLike(config)) this.provider = this.#connect(config);
+  }
+
+  signsLike(config: ProviderConfig): boolean {
+    return this.#secretRoutes === secretRoutesOf(config).join();
   }
 
   get record(): Readonly<AccountRecord> {
@@ -101,6 +113,18 @@ export class Account {
 
   redacted<Value>(outcome: Outcome<Value>): Outcome<Value> {
     return outcome.kind === "ok" ? outcome : { ...outcome, message: this.redact(outcome.message) };
+  }
+
+  #connect(config: ProviderConfig): Provider {
+    const ports = this.#ports;
+    this.#secretRoutes = secretRoutesOf(config).join();
+    this.missingSecrets = requiredSecrets(config).filter((name) => !ports.secret(name));
+    const secret = (name: string) => {
+      const value = ports.secret(name);
+      if (value && value.length >= SHORTEST_SECRET) this.#secrets.add(value);
+      return value;
+    };
+    return ports.connect(config, secret, guardedFetch(ports));
   }
 
   #budget(kind: CallKind): Budget {

@@ -123,10 +123,9 @@ export class FleetState {
   #accountFor({ provider }: Pool): Account | undefined {
     if (!provider) return undefined;
     const key = accountOf(provider.config);
-    const account = this.accounts.get(key) ?? new Account(provider.config, this.store, this.ports);
+    const account = this.accounts.get(key) ?? new Account(provider, this.store, this.ports);
     this.accounts.set(key, account);
-    account.name = provider.name;
-    account.concurrency = provider.config.concurrency;
+    account.use(provider);
     return account;
   }
 

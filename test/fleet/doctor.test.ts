@@ -16,7 +16,7 @@ const READ_ONLY = { readOnlyToken: true, deniedActions: ["RunInstances"] };
 async function run(rig, { file, pool } = {}) {
   let result = null;
   const bytes = file && new TextEncoder().encode(JSON.stringify(file));
-  const running = rig.host.run("doctor", { pool, file: bytes }).finally(() => {
+  const running = rig.host.run("doctor", { fleet: "shop", pool, file: bytes }).finally(() => {
     result = running;
   });
   while (!result) await rig.wait(SECOND / 10);

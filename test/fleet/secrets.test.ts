@@ -73,3 +73,14 @@ test("a fleet file cannot send the controller's own token anywhere", async () =>
   const providers = { hetzner: { ...PROVIDERS.hetzner, token_secret: "TIDESCALE_ADMIN_TOKEN" } };
   expect((await new Rig().apply(poolOn("hetzner", 1), { providers })).status).toBe(422);
 });
+
+test("a revision that names another secret key is signed with it at once", async () => {
+  const rig = await Rig.running(poolOn("ec2", 1));
+  const providers = { ec2: { ...PROVIDERS.ec2, secret_key_secret: "OTHER_KEY" } };
+  await rig.apply(poolOn("ec2", 2), { providers });
+  await rig.wait(MINUTE);
+  expect([rig.network.changes(), (await rig.status()).problems]).toEqual([
+    [],
+    [expect.stringContaining("OTHER_KEY")],
+  ]);
+});

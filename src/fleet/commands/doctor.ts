@@ -1,22 +1,19 @@
 import type { Pool } from "../../config/model.ts";
-import { accountOf, type ProviderConfig } from "../../config/provider.ts";
+import { accountOf, secretRoutesOf } from "../../config/provider.ts";
 import { parseFleet } from "../../config/read-fleet.ts";
 import { type Candidate, CHECK_NAMES } from "../../providers/check.ts";
-import { type Ask, Examination } from "../../providers/examination.ts";
+import { Examination } from "../../providers/examination.ts";
 import { OWNERSHIP } from "../../providers/labels.ts";
 import { quote, suggest } from "../../text/words.ts";
-import { SECOND } from "../../time/units.ts";
-import { Account } from "../account.ts";
+import { Account, type NamedProvider } from "../account.ts";
 import type { DoctorCheck, DoctorReport } from "../doctor-report.ts";
 import type { FleetState } from "../fleet.ts";
-import type { Clock } from "../ports.ts";
 import { fileOf } from "./apply.ts";
 import { Inquiry } from "./inquiry.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Few, so that passes still find a connection. */
 const MOST_AT_ONCE = 3;
-const LONGEST_WAIT_TO_LAUNCH_MS = 2 * SECOND;
 /** Stands in for the ids that a real launch is given. */
 const PLACEHOLDER = "doctor";
 
@@ -30,9 +27,9 @@ interface Examined {
 /** Asks the clouds whether the fleet, or a file that is not applied yet, could scale. It changes nothing. */
 export async function doctor(
   fleet: FleetState,
-  input: { pool?: string; file?: Uint8Array },
+  input: { fleet: string; pool?: string; file?: Uint8Array },
 ): Promise<DoctorReport | Refusal> {
-  const examined = input.file ? fromFile(fleet, input.file) : applied(fleet);
+  const examined = input.file ? fromFile(fleet, input.fleet, input.file) : applied(fleet);
   if (examined instanceof Refusal) return examined;
   const pools = chosenPools(examined, input.pool);
   if (pools instanceof Refusal) return pools;
@@ -48,20 +45,31 @@ export async function doctor(
       [OWNERSHIP.intent]: PLACEHOLDER,
     },
   });
+  const isOnlyWatched = (pool: Pool) => !!(pool.observeOnly || pool.leftAlone || fleet.ports.observeOnly);
   async function examine(members: Group<Pool>): Promise<DoctorCheck[]> {
     const { provider } = members[0];
     if (!provider) return [];
     const account = accountFor(fleet, provider);
-    const examination = new Examination(account.provider, asker(account, inquiry, fleet.ports.clock));
+    // A dry launch draws on the small budget of real ones, and must not get those throttled.
+    const examination = new Examination(account.provider, (check) =>
+      inquiry.ask(
+        account,
+        (cloud) => cloud.check(check, fleet.ports.clock.now()),
+        check.launches ? "create" : "read",
+      ),
+    );
     // Pools that differ only in name are examined once, under the name of the first.
     const alike = groupedBy(members, ({ spec }) => JSON.stringify(spec));
     await examination.run(
       alike.map(([first]) => candidateOf(first)),
       Math.min(MOST_AT_ONCE, account.concurrency),
     );
-    return rowsOf(alike, (pool) => examination.resultsOf(candidateOf(pool)), account);
+    return rowsOf(alike, (pool) => examination.resultsOf(candidateOf(pool)), account, isOnlyWatched);
   }
-  const byAccount = groupedBy(pools, ({ provider }) => provider && reachOf(provider.config));
+  const byAccount = groupedBy(
+    pools,
+    ({ provider }) => provider && `${accountOf(provider.config)} ${secretRoutesOf(provider.config)}`,
+  );
   const checks = (await Promise.all(byAccount.map(examine))).flat();
   return { fleet: examined.name, ok: checks.every(({ status }) => status !== "failed"), checks };
 }
@@ -71,10 +79,8 @@ function applied({ current, name, pools }: FleetState): Examined | Refusal {
   return { name, pools: new Map([...pools].map(([key, { config }]) => [key, config])) };
 }
 
-function fromFile(fleet: FleetState, file: Uint8Array): Examined | Refusal {
-  const read = parseFleet("body", file, { now: fleet.ports.clock.now() });
-  // A fleet that was never applied has no name for the file to contradict.
-  const checked = fileOf(read.ok && !fleet.current ? read.fleet.name : fleet.name, read);
+function fromFile({ ports }: FleetState, name: string, file: Uint8Array): Examined | Refusal {
+  const checked = fileOf(name, parseFleet("body", file, { now: ports.clock.now() }));
   return checked instanceof Refusal ? checked : checked.fleet;
 }
 
@@ -85,32 +91,10 @@ function chosenPools({ name, pools }: Examined, only: string | undefined): Pool[
   return new Refusal("not-found", `${name} has no pool ${quote(only)}${suggest(only, [...pools.keys()])}`);
 }
 
-/** Finer than an account's key, which leaves out some of the secrets. */
-const reachOf = (config: ProviderConfig) => JSON.stringify({ ...config, concurrency: undefined });
-
 /** The fleet's own account, to share its rate budget. Failing that, one without pools, which stores nothing. */
-function accountFor(fleet: FleetState, { name, config }: NonNullable<Pool["provider"]>): Account {
-  const inUse = fleet.accounts.get(accountOf(config));
-  const isSame = ({ provider }: Pool) => provider && reachOf(provider.config) === reachOf(config);
-  if (inUse && [...inUse.pools].some((pool) => isSame(pool.config))) return inUse;
-  return Object.assign(new Account(config, fleet.store, fleet.ports), {
-    name,
-    concurrency: config.concurrency,
-  });
-}
-
-/** A dry launch draws on the small budget of real ones, and must not get those throttled. */
-function asker(account: Account, inquiry: Inquiry, clock: Clock): Ask {
-  return async (check) => {
-    const waitMs = check.launches ? account.readyAt("create") - clock.now() : 0;
-    if (waitMs > LONGEST_WAIT_TO_LAUNCH_MS)
-      return { kind: "throttled", message: "the rate limit is used up; try again in a minute" };
-    if (waitMs > 0) await new Promise<void>((resume) => clock.after(waitMs, resume));
-    return inquiry.ask(account, (provider) => {
-      if (check.launches) account.spend("create", clock.now());
-      return provider.check(check, clock.now());
-    });
-  };
+function accountFor({ accounts, store, ports }: FleetState, provider: NamedProvider): Account {
+  const inUse = accounts.get(accountOf(provider.config));
+  return inUse?.signsLike(provider.config) ? inUse : new Account(provider, store, ports);
 }
 
 /** One row for each distinct finding, with every pool that it concerns. */
@@ -118,6 +102,7 @@ function rowsOf(
   alike: Group<Pool>[],
   resultsOf: (pool: Pool) => ReturnType<Examination["resultsOf"]>,
   account: Account,
+  isOnlyWatched: (pool: Pool) => boolean,
 ) {
   const rows = new Map<string, DoctorCheck>();
   for (const pools of alike) {
@@ -145,15 +130,6 @@ function rowsOf(
   return [...rows.values()].sort((a, b) => a.provider.localeCompare(b.provider) || rank(a) - rank(b));
 }
 
-const isOnlyWatched = (pool: Pool) => pool.observeOnly || pool.leftAlone !== undefined;
-
 function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string | undefined): Group<Item>[] {
-  const groups = new Map<string | undefined, Group<Item>>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return [...groups.values()];
+  return [...Map.groupBy(items, keyOf).values()] as Group<Item>[];
 }

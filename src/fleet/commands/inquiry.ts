@@ -1,4 +1,4 @@
-import type { Outcome, Provider } from "../../providers/provider.ts";
+import type { CallKind, Outcome, Provider } from "../../providers/provider.ts";
 import { SECOND } from "../../time/units.ts";
 import type { Account } from "../account.ts";
 import type { Ports } from "../ports.ts";
@@ -23,6 +23,7 @@ export class Inquiry {
   async ask<Value>(
     account: Account,
     read: (provider: Provider) => Promise<Outcome<Value>>,
+    kind: CallKind = "read",
   ): Promise<Outcome<Value>> {
     const clock = this.#clock;
     if (account.missingSecrets.length > 0)
@@ -35,7 +36,7 @@ export class Inquiry {
         kind: "throttled",
         message: "this is more than one command can ask; name one pool, or fewer servers",
       };
-    for (let at = account.readyAt("read"); at > clock.now(); at = account.readyAt("read")) {
+    for (let at = account.readyAt(kind); at > clock.now(); at = account.readyAt(kind)) {
       if (at >= this.#endsAt)
         return {
           kind: "throttled",
@@ -43,9 +44,9 @@ export class Inquiry {
         };
       await new Promise<void>((resume) => clock.after(at - clock.now(), resume));
     }
-    account.spend("read", clock.now());
+    account.spend(kind, clock.now());
     const outcome = account.redacted(await read(account.provider));
-    account.pace("read", outcome, clock.now());
+    account.pace(kind, outcome, clock.now());
     return outcome;
   }
 }
