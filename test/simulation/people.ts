@@ -48,6 +48,7 @@ export class People {
           chance(0.7) ? { expire: `${between(5, 90)}s` } : {},
         ),
       () => this.resume(pool),
+      () => this.#riseWhilePaused(pool),
       () => this.#apply([...others, randomPool(this.#random, pool, provider)]),
       () => change({ scale: { ...scale, max: [{ def: Math.max(0, scale.max[0].def - between(1, 4)) }] } }),
       () => change(randomLocks(this.#random, 0.15)),
@@ -92,6 +93,12 @@ export class People {
     const ask = { ...what, from, expire: `${between(1, 120)}s` };
     const { status, body } = await this.#onPool({ kind: "request", pool }, "POST", "/requests", ask);
     if (status === 202) this.#requests.push({ pool, id: body.id, until: Date.parse(body.until) });
+  }
+
+  /** The count rises and falls, and no server comes of it. */
+  async #riseWhilePaused(pool) {
+    await this.#onPool({ kind: "pause", pool }, "POST", "/pause", { expire: "10s" });
+    await this.#onPool({ kind: "request", pool }, "POST", "/requests", { def: "+1", expire: "5s" });
   }
 
   async #cancel() {

@@ -70,7 +70,10 @@ function connect({ random, rig, tally, story, referee, people, weather, isStormy
     story.onAnswer(call, outcome);
     weather.onAnswer(call, outcome, referee.onAnswer(call, outcome));
   };
-  people.onAsk = (command) => referee.onAsk(command);
+  people.onAsk = (command) => {
+    weather.onAsk();
+    referee.onAsk(command);
+  };
   people.onCommand = (command) => {
     count(tally.commands, command.kind);
     story.add(`$ ${command.sent}: ${command.answer.status}`);

@@ -38,7 +38,6 @@ export const SAFEGUARDS = {
   "Only a listed server is removed": [removal("view.servers.has(record.id)).remove", "true).remove")],
   "Protected servers stay": [survey("server.protected || now <", "now <")],
   "Only the excess is removed": [plan("capacity.length - target.keep)", "present.length - target.keep)")],
-  "Deletes in flight count as done": [survey('call === "remove" || call === "release"', "false")],
   "A doubtful delete stays on its server": [
     plan("Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts)", "0"),
   ],

@@ -19,6 +19,8 @@ export class Weather {
   #rates;
   #silentCloud;
   #isStormy = false;
+  #keysSent = new Set();
+  #writesBeforeFault = -1;
 
   /** `inject` is told the name of each fault as it takes effect. */
   constructor(rig, random, outsiders, inject) {
@@ -51,8 +53,9 @@ export class Weather {
     if (chance(0.15))
       host.hasHibernated = (idleMs) => this.#strikes(idleMs >= HIBERNATES_AFTER_MS, "hibernation");
     host.onWrite = () => {
-      if (!chance(this.#rates.write)) return;
-      if (chance(0.7)) return this.#crash("crash at a write");
+      const isAimed = this.#writesBeforeFault-- === 0;
+      if (!this.#isStormy || !(isAimed || chance(this.#rates.write))) return;
+      if (chance(isAimed ? 0.3 : 0.7)) return this.#crash("crash at a write");
       this.#inject("failed write");
       throw new Error(STORAGE_FAULT);
     };
@@ -65,7 +68,7 @@ export class Weather {
     this.#rig.cloud.setHetznerBudget(3600);
   }
 
-  fateOf({ cloud, kind, rest: [cursor], isAlive }) {
+  fateOf({ cloud, kind, input, rest: [cursor], isAlive }) {
     const { chance, pick, between } = this.#random;
     const rates = this.#rates;
     const delay = () => (chance(rates.slow) ? between(0, 8 * SECOND) : between(1, 200));
@@ -78,21 +81,31 @@ export class Weather {
     if (kind === "list" && cursor && chance(0.25))
       fate.onArrival = () => this.#isStormy && this.#outsiders.destroy();
     if (this.#strikes(cloud === this.#silentCloud, "cloud that answers nothing")) return { outMs: Infinity };
+    // Repeated creates, and deletes, are few, and their faults matter most.
+    const isRepeat = kind === "create" && this.#keysSent.has(input.key);
+    if (kind === "create") this.#keysSent.add(input.key);
+    if (isRepeat && chance(rates.call)) return { ...fate, refuse: pick(["sold-out", "throttled"]) };
+    if (kind === "remove" && chance(rates.call))
+      return { ...fate, ...this.#counted("lost reply", { lose: "reply" }) };
     if (!chance(rates.call)) return fate;
 
-    const counted = (fault, keys) => ({ ...keys, onArrival: () => this.#inject(fault) });
     const fault = pick([
-      counted("lost reply", { lose: "reply" }),
-      counted("lost reply", { lose: "reply" }),
+      this.#counted("lost reply", { lose: "reply" }),
+      this.#counted("lost reply", { lose: "reply" }),
       { lose: "request" },
       { outMs: Infinity },
       { backMs: Infinity },
-      counted("call that lands after its timeout", { outMs: between(20, 25) * SECOND }),
-      counted("5xx", { refuse: pick(["unavailable", "server-error"]) }),
+      this.#counted("call that lands after its timeout", { outMs: between(20, 25) * SECOND }),
+      this.#counted("5xx", { refuse: pick(["unavailable", "server-error"]) }),
       { refuse: pick(kind === "create" ? ["sold-out", "quota", "throttled"] : ["denied", "throttled"]) },
-      counted("secret echoed in an error", { refuse: echoes[cloud] }),
+      this.#counted("secret echoed in an error", { refuse: echoes[cloud] }),
     ]);
     return { ...fate, ...fault };
+  }
+
+  /** Aims some faults of storage at the middle of a command's transaction. */
+  onAsk() {
+    if (this.#random.chance(10 * this.#rates.write)) this.#writesBeforeFault = this.#random.between(0, 3);
   }
 
   /** Counts the faults that show only in what the controller hears. */
@@ -134,6 +147,10 @@ export class Weather {
       },
       () => this.#crash("crash at another time"),
     ])();
+  }
+
+  #counted(fault, keys) {
+    return { ...keys, onArrival: () => this.#inject(fault) };
   }
 
   #clearUp() {

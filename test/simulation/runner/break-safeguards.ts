@@ -10,20 +10,20 @@ const names = Object.keys(SAFEGUARDS).filter((name) => name.includes(words.join(
 if (names.length === 0) throw new Error(`no safeguard has "${words.join(" ")}" in its name`);
 
 /** The first breach, with its seed. */
-async function firstBreach(edits, seeds) {
+async function firstBreach(bundle, seeds) {
   const found = [];
   const onResult = ({ seed, breaches }) => {
     found.push(...breaches.map((breach) => ({ ...breach, seed })));
     return found.length > 0 && "stop";
   };
-  await withBundle(edits, (bundle) => runSeeds(bundle, { ...seeds, workers: 1 }, onResult));
+  await runSeeds(bundle, { ...seeds, workers: 1 }, onResult);
   return found[0];
 }
 
-async function rowOf(name) {
-  const breach = await firstBreach(SAFEGUARDS[name], range);
+async function rowOf(name, intact) {
+  const breach = await withBundle(SAFEGUARDS[name], (bundle) => firstBreach(bundle, range));
   // A seed that fails with every safeguard in place, or a referee that falls over, proves nothing.
-  const isCaught = breach?.promise > 0 && !(await firstBreach([], { first: breach.seed, seeds: 1 }));
+  const isCaught = breach?.promise > 0 && !(await firstBreach(intact, { first: breach.seed, seeds: 1 }));
   if (isCaught) return `| ${name} | ${breach.check} | ${breach.promise} | ${breach.seed} |`;
   process.exitCode = 1;
   const why = breach ? `seed ${breach.seed} fails for another reason` : `survived ${range.seeds} seeds`;
@@ -33,10 +33,12 @@ async function rowOf(name) {
 console.log("| Safeguard taken out | Caught by the check | Promise | Seed |\n| --- | --- | --- | --- |");
 const rows = names.map((name) => ({ name, ...Promise.withResolvers() }));
 const waiting = rows.values();
-const work = async () => {
-  for (const { name, resolve } of waiting) resolve(await rowOf(name));
+const work = async (intact) => {
+  for (const { name, resolve } of waiting) resolve(await rowOf(name, intact));
 };
 const print = async () => {
   for (const { promise } of rows) console.log(await promise);
 };
-await Promise.all([print(), ...Array.from({ length: workers }, work)]);
+await withBundle([], (intact) =>
+  Promise.all([print(), ...Array.from({ length: workers }, () => work(intact))]),
+);

@@ -20,7 +20,6 @@ export function edited(edits) {
 export async function withBundle(edits, use) {
   const texts = edited(edits);
   const folder = mkdtempSync(join(tmpdir(), "tidescale-simulation-"));
-  const remove = () => rmSync(folder, { recursive: true, force: true });
   const outfile = join(folder, "worker.mjs");
   const load = ({ path }) => {
     const contents = texts.get(relative(ROOT, path));
@@ -42,6 +41,6 @@ export async function withBundle(edits, use) {
     });
     return await use(outfile);
   } finally {
-    remove();
+    rmSync(folder, { recursive: true, force: true });
   }
 }
