@@ -21,13 +21,13 @@ export const SAFEGUARDS = {
     plan("max - servers.length", 'max - servers.filter(({ state }) => state !== "removing").length'),
   ],
   "A create is repeated only while it is wanted": [creation(" && isStillWanted(turn)", "")],
-  "A pause stops changes": [pool("!this.isPaused(now)", "true")],
-  "`lock` stops changes": [pool("!lock", "true")],
+  "A pause stops changes": [pool(" || this.pause(now) !== undefined", "")],
+  "`lock` stops changes": [pool("config.lock || ", "")],
   "`delete_lock` stops deletes": [removal("pool.config.deleteLock", "false")],
   "Another owner's server stops the pool": [pool("this.record.foreign === 0", "true")],
   "Only servers with our owner label are ours": [
     inventory("server.labels[OWNERSHIP.owner] === pool.fleet.owner", "true"),
-    inventory("server.labels[OWNERSHIP.owner] !== pool.fleet.owner", "false"),
+    inventory("labels[OWNERSHIP.owner] !== pool.fleet.owner", "false"),
   ],
   "A server that loses our labels is let go": [inventory("seen && hasLabels(seen, pool.labels)", "seen")],
   "A listing is at most 30 s old": [removal("FRESH_MS = 30 * SECOND", "FRESH_MS = 300 * SECOND")],
@@ -72,7 +72,7 @@ export const SAFEGUARDS = {
   "A server missing from a listing is asked about": [
     inventory("pool.missing.add(server.id);", 'moveTo(pool, server, "gone", now);'),
   ],
-  "Memory rolls back with a failed transaction": [inFile("fleet/store/store")("this.#undo.reverse()", "[]")],
+  "Memory rolls back with a failed transaction": [inFile("fleet/store/tables")("this.#undo.reverse()", "[]")],
   "A pass arms a recovery alarm": [passes("setAlarm(clock.now() + RECOVERY_MS);", "")],
   "The watchdog wakes a fleet whose alarm was lost": [
     inFile("fleet/watchdog")("(await fleets.names()).map(visit)", "[]"),
@@ -108,6 +108,6 @@ export const SAFEGUARDS = {
   ],
   "An answer to a proposal is stored": [command("proposals")("pool.update(proposal.answer(approved));", "")],
   "A revision is stored": [
-    command("apply")("if (!isSame) store.addRevision", "if (!current) store.addRevision"),
+    command("apply")("if (!isSame) store.history.addRevision", "if (!current) store.history.addRevision"),
   ],
 };
