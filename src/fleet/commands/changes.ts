@@ -20,7 +20,8 @@ export function changesOf(
   dropped: Dropped | undefined,
   now: number,
 ): PoolChange[] {
-  const kept = [...next.pools.values()].map((config) => changeOf(fleet, config, now));
+  const textOf = textsOnce();
+  const kept = [...next.pools.values()].map((config) => changeOf(fleet, config, textOf, now));
   const leaving = leavingPools(fleet, next).map((pool) => {
     const names = pool.present().map(({ name }) => name);
     const fate = { remove: [], release: [], [fateOf(pool, dropped) ?? "remove"]: names };
@@ -56,10 +57,21 @@ export function leavingPools({ pools }: FleetState, next: FleetConfig): PoolStat
   return [...pools.values()].filter(({ name }) => !next.pools.has(name));
 }
 
-function changeOf(fleet: FleetState, config: Pool, now: number): PoolChange {
+/** Pools share their calendars and defaults, which can be long, so each is written out once. */
+function textsOnce(): (value: unknown) => string | undefined {
+  const texts = new Map<unknown, string>();
+  return (value) => texts.get(value) ?? texts.set(value, JSON.stringify(value)).get(value);
+}
+
+function changeOf(
+  fleet: FleetState,
+  config: Pool,
+  textOf: ReturnType<typeof textsOnce>,
+  now: number,
+): PoolChange {
   const old = fleet.current?.config.pools.get(config.name);
   const pool = fleet.pools.get(config.name) ?? new PoolState(fleet, config);
-  const differs = (key: string) => JSON.stringify(old?.written[key]) !== JSON.stringify(config.written[key]);
+  const differs = (key: string) => textOf(old?.written[key]) !== textOf(config.written[key]);
   const keys = old ? Object.keys({ ...old.written, ...config.written }).filter(differs) : [];
   const surveyed = survey(pool, now, config, { ...pool.facts(now), agreed: agreementAt(config, now) });
   return {
