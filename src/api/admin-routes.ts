@@ -72,7 +72,7 @@ export function addAdminRoutes(app: OpenAPIHono<ApiEnv>): void {
     path: `${FLEET}/snapshot`,
     id: "exportFleet",
     summary: "The fleet's present state, for an import",
-    needs: "admin of fleet",
+    needs: "admin of controller",
     answer: Snapshot,
     handle: ({ fleet }) => fleet.run("exportFleet", {}),
   });

@@ -26,19 +26,20 @@ export const authenticate = createMiddleware<ApiEnv>(async (context, next) => {
   if (!token) return problem(401, "send a token, as Authorization: Bearer TOKEN");
   const [sha256, isAdmin] = await Promise.all([digestOf(token), timingSafeEqual(adminToken, token)]);
   // The admin's token needs no Directory, and no flood of wrong ones can shut it out.
-  const early = isAdmin ? undefined : tooMany(throttle.budgetOf(sha256), now());
-  if (early) return early;
+  const budget = isAdmin ? throttle.admit(sha256) : throttle.budgetOf(sha256);
+  const excess = tooMany(budget, now());
+  if (excess) return excess;
+  // Before the await, or requests that arrive together would all pass.
+  budget.spend(now());
   const found = isAdmin ? resultOf(ADMIN) : await lookUp(context.env, token, sha256);
   if (!found.ok) {
-    throttle.refuse(sha256, now());
+    throttle.forget(sha256);
     return turnAway(context, 401, found.detail);
   }
-  const budget = throttle.admit(sha256);
-  const late = tooMany(budget, now());
-  if (late) return late;
-  budget.spend(now());
+  const own = throttle.admit(sha256);
+  if (own !== budget) budget.spend(now(), -1);
   context.set("grant", found.answer);
-  context.set("charge", (bytes) => budget.spend(now(), bytes / BYTES_PER_REQUEST));
+  context.set("charge", (bytes) => own.spend(now(), bytes / BYTES_PER_REQUEST));
   return next();
 });
 

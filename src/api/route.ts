@@ -2,7 +2,7 @@ import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
-import { type Grant, type Need, shortfallOf } from "../access/grant.ts";
+import { type Grant, type Need, poolsIn, shortfallOf } from "../access/grant.ts";
 import { matching, section } from "../config/fields.ts";
 import { LABEL, LABEL_FORM } from "../config/labels.ts";
 import { LIMITS } from "../config/limits.ts";
@@ -23,7 +23,15 @@ export interface Input<Query> {
   fleet: FleetHandle;
   query: Query;
   /** The input that commands share. Bodies are checked by the commands themselves. */
-  on: { actor: string; fleet: string; pool: string; id: string; body: unknown; file: Uint8Array };
+  on: {
+    actor: string;
+    fleet: string;
+    pool: string;
+    visible?: string[];
+    id: string;
+    body: unknown;
+    file: Uint8Array;
+  };
 }
 
 export interface Route<Answer, Shape extends z.ZodRawShape> {
@@ -91,7 +99,7 @@ export function addRoute<Answer, Shape extends z.ZodRawShape>(
         grant,
         fleet: { run: (command, input) => env.fleets.get(fleet).run(command, input) },
         query: query.data,
-        on: { actor: grant.name, fleet, pool, id, body, file },
+        on: { actor: grant.name, fleet, pool, visible: poolsIn(grant, fleet), id, body, file },
       });
       if (!result.ok)
         return result.kind === "forbidden" ? turnAway(context, 403, result.detail) : refused(result);

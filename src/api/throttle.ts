@@ -26,8 +26,7 @@ export class Throttle {
     return budget;
   }
 
-  refuse(sha256: string, now: number): void {
+  forget(sha256: string): void {
     this.#holders.delete(sha256);
-    this.#strangers.spend(now);
   }
 }

@@ -49,7 +49,7 @@ export interface EventFilter {
   limit?: number;
 }
 
-export interface Adoption {
+export interface AdoptChoice {
   labels?: Record<string, string>;
   ids?: string[];
   plan?: string;
@@ -130,7 +130,7 @@ export class Client extends Connection {
     return this.send<PoolStatus>("DELETE", pathOf(address, "pause"));
   }
 
-  adopt({ fleet, pool }: { fleet: string; pool?: string }, choice: Adoption, dryRun?: boolean) {
+  adopt({ fleet, pool }: { fleet: string; pool?: string }, choice: AdoptChoice, dryRun?: boolean) {
     const path = pool === undefined ? ["fleets", fleet, "adopt"] : pathOf({ fleet, pool }, "adopt");
     return this.send<AdoptAnswer>("POST", path, { query: { dry_run: dryRun }, body: choice });
   }

@@ -75,9 +75,19 @@ export function sessionTokenSecret(config: Ec2Config): string | undefined {
   return config.session_token_secret ?? (usesUsualKey ? "AWS_SESSION_TOKEN" : undefined);
 }
 
-/** Each secret that a provider uses, with where it is sent, such as `HCLOUD_TOKEN to Hetzner`. */
+/**
+ * Each secret that a provider uses, such as `HCLOUD_TOKEN as the token to Hetzner`. Its part matters too: a key that
+ * only signs would travel in the clear as a session token.
+ */
 export function secretRoutesOf(config: ProviderConfig): string[] {
   const host = config.endpoint ?? (config.kind === "ec2" ? `EC2 in ${config.region}` : "Hetzner");
-  const session = config.kind === "ec2" && sessionTokenSecret(config);
-  return [...requiredSecrets(config), ...(session ? [session] : [])].map((name) => `${name} to ${host}`);
+  const parts =
+    config.kind === "ec2"
+      ? {
+          "key id": config.access_key_secret,
+          key: config.secret_key_secret,
+          "session token": sessionTokenSecret(config),
+        }
+      : { token: config.token_secret };
+  return Object.entries(parts).flatMap(([part, name]) => (name ? `${name} as the ${part} to ${host}` : []));
 }

@@ -32,6 +32,8 @@ export class Account {
 
   /** Pools that may have a call to make, in the order of their turns. */
   readonly queue = new Set<PoolState>();
+  /** Pools that go ahead of the queue once, as they hold an answer that soon goes stale. */
+  readonly ahead = new Set<PoolState>();
   /** Pools that wait for a listing. */
   readonly awaitingListing = new Set<PoolState>();
   /** Booting servers whose actions are due a check, by id. */
@@ -71,6 +73,11 @@ export class Account {
 
   signsLike(config: ProviderConfig): boolean {
     return this.#secretRoutes === secretRoutesOf(config).join();
+  }
+
+  *turns(): Generator<PoolState> {
+    yield* this.ahead;
+    yield* this.queue;
   }
 
   get record(): Readonly<AccountRecord> {

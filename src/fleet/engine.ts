@@ -66,7 +66,7 @@ export interface Fleets {
 /** A fleet's engine. Commands only write and wake; the alarm's pass does the rest. */
 export class Engine implements FleetHandle {
   readonly #ports: Ports;
-  /** Undefined while nothing is stored, so that asking about a fleet that does not exist stores nothing. */
+  /** Undefined while nothing is stored, so that reading a fleet that does not exist stores nothing. */
   #opened?: { fleet: FleetState; passes: Passes };
 
   constructor(ports: Ports) {

@@ -132,7 +132,7 @@ export class FleetState {
   #move(pool: PoolState, account: Account | undefined): void {
     const old = pool.account;
     if (old === account) return;
-    for (const pools of old ? [old.pools, old.queue, old.awaitingListing] : []) pools.delete(pool);
+    for (const pools of old ? [old.pools, old.queue, old.ahead, old.awaitingListing] : []) pools.delete(pool);
     if (old?.pools.size === 0) this.accounts.delete(old.key);
     account?.pools.add(pool);
     pool.account = account;

@@ -39,7 +39,9 @@ export class PoolState {
   /** Servers that the last listing lacked, to ask about by id. */
   readonly missing = new Set<string>();
   /** Servers to adopt as their cloud has just shown them, since labelling one has to repeat its other labels. */
-  toClaim?: { askedAt: number; servers: CloudServer[] };
+  toClaim?: { askedAt: number; servers: Map<string, CloudServer> };
+  /** Adopted servers that the present round of looks has not reached. */
+  unwatched = new Set<string>();
   /** A fault of our own has stopped this pool for a while. */
   halt?: { until: number; message: string };
 

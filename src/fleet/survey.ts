@@ -65,6 +65,7 @@ function surveyed(pool: PoolState, record: ExistingServer, now: number): Surveye
   const call = pool.busy.get(record.id);
   return {
     record,
+    id: record.id,
     state: call === "remove" || call === "release" ? "removing" : record.state,
     createdAt: record.createdAt,
     stopped: record.status === "stopped",

@@ -8,6 +8,7 @@ export const SERVER_STATES = ["booting", "ready", "unhealthy", "failed", "removi
 export type ServerState = (typeof SERVER_STATES)[number];
 
 export interface PlannedServer {
+  id: string;
   state: ServerState;
   createdAt: number;
   /** Powered off, as opposed to restarting. */
@@ -72,7 +73,9 @@ export function surplus<Server extends PlannedServer>(
     Number(b.state === "booting") - Number(a.state === "booting") ||
     // A surplus that no fall explains is a substitute whose original has come back, so the newest goes.
     (target.owed > 0 ? paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) : 0) ||
-    b.createdAt - a.createdAt;
+    b.createdAt - a.createdAt ||
+    // The same choice after a restart, as a person may have been shown it.
+    (a.id < b.id ? 1 : -1);
   const choose = (group: Server[], count: number) =>
     count > 0
       ? group

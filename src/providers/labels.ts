@@ -5,3 +5,6 @@ export const OWNERSHIP = {
   pool: "tidescale-pool",
   intent: "tidescale-intent",
 } as const;
+
+/** EC2 puts this on an instance that it scales itself. */
+export const AUTO_SCALING_GROUP = "aws:autoscaling:groupName";

@@ -37,7 +37,6 @@ describe("roles and scopes", () => {
     `POST ${F}/adopt`,
     `POST ${POOL}/adopt`,
     `DELETE ${POOL}/adopt`,
-    `GET ${F}/snapshot`,
   ];
 
   test.each([
@@ -88,6 +87,12 @@ describe("roles and scopes", () => {
     ]);
   });
 
+  test("a pool's token gets no other pool suggested", async () => {
+    const rig = await Rig.running(poolOn("hetzner", 0, { hostname: "web2" }));
+    const send = await rig.holderOf({ scope: "shop/web" });
+    expect((await send("GET", WEB)).body.detail).not.toContain("web2");
+  });
+
   test("a refusal says what is lacking, and is logged", async () => {
     const rig = await twoFleets();
     const send = await rig.holderOf({ name: "ci", role: "operator", scope: "shop/web" });
@@ -109,6 +114,10 @@ describe("where secrets are sent", () => {
     ["another endpoint", { hetzner, ec2: { ...ec2, endpoint: elsewhere } }],
     ["another secret", { ec2, hetzner: { ...hetzner, token_secret: "AWS_SECRET_ACCESS_KEY" } }],
     ["another session token", { hetzner, ec2: { ...ec2, session_token_secret: "HCLOUD_TOKEN" } }],
+    [
+      "its key as a session token",
+      { hetzner, ec2: { ...ec2, session_token_secret: "AWS_SECRET_ACCESS_KEY" } },
+    ],
     ["a provider that no pool uses yet", { hetzner, ec2, later: { ...hetzner, endpoint: elsewhere } }],
   ])("a fleet's admin may not apply %s", async (_, providers) => {
     const rig = await Rig.running(poolOn("hetzner", 0));

@@ -81,3 +81,15 @@ test("a fleet grows to its limit of servers and no further, and says so", async 
     expect.stringContaining("limit of 10000 servers"),
   );
 });
+
+test("wrong tokens sent at once are held to the burst of 100", async () => {
+  const rig = await Rig.running(poolOn("hetzner", 0));
+  const send = await rig.holderOf({});
+  const headers = { Authorization: `Bearer tidescale_${"0".repeat(16)}_${"0".repeat(64)}` };
+  const answers = await Promise.all(
+    Array.from({ length: 300 }, () => rig.http("GET", WEB, undefined, headers)),
+  );
+  const lookedUp = answers.filter(({ status }) => status === 401).length;
+  const waitS = Number((await send("GET", WEB)).headers.get("Retry-After"));
+  expect({ lookedUp, waitS }).toEqual({ lookedUp: 100, waitS: 1 });
+});

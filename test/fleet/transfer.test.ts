@@ -120,7 +120,7 @@ describe.each(CLOUDS)("on %s, where the former controller went on after the expo
     await rig.until("08:10:01");
     const peak = rig.watchPeak();
     await moveTo(rig, backup);
-    expect((await rig.status()).reasons.at(-1)).toContain("nothing is created before");
+    expect((await rig.status()).reasons.at(-1)).toContain("nothing is created or removed before");
     await rig.wait(10 * MINUTE);
     expect([peak(), await rig.status()]).toMatchObject([3, { state: "steady", ready: 3 }]);
   });
@@ -148,5 +148,50 @@ describe.each(CLOUDS)("on %s, where the former controller went on after the expo
     await moveTo(rig, backup);
     await rig.wait(HOUR);
     expect(rig.states()).toEqual(["stopped", "running"]);
+  });
+
+  test("a server that was booting then, and was used and stopped within its running_timeout, is kept", async () => {
+    const rig = new Rig();
+    await rig.apply(poolOn(cloud, 1, { running_timeout: 900 }));
+    await rig.wait(SECOND);
+    const backup = await save(rig);
+    await rig.wait(10 * MINUTE);
+    const [id] = rig.ids();
+    rig.cloud.stop(id);
+    await moveTo(rig, backup);
+    await rig.wait(HOUR);
+    expect(rig.ids()).toContain(id);
+  });
+
+  test("a server whose create was in flight then, and that was used and stopped, is kept", async () => {
+    const rig = new Rig();
+    rig.network.fail("create", { backMs: 5 * SECOND });
+    await rig.apply(poolOn(cloud, 1));
+    await rig.wait(SECOND);
+    const backup = await save(rig);
+    await rig.wait(4 * MINUTE);
+    const [id] = rig.ids();
+    rig.cloud.stop(id);
+    await moveTo(rig, backup);
+    await rig.wait(HOUR);
+    expect(rig.ids()).toContain(id);
+  });
+
+  test("and also after the import, the pool stays within max", async () => {
+    const up = { def: 3, mode: "auto", from: "08:10", to: "12:00" };
+    const former = await Rig.running(poolOn(cloud, 1, { max: 3, scale: { up } }));
+    const backup = await save(former);
+    // A second controller on the same clock, cloud and network.
+    const next = former.hostOf("second");
+    const file = new TextEncoder().encode(JSON.stringify(backup.fleets[0].snapshot));
+    expect((await next.run("importFleet", { actor: "admin", fleet: "shop", file })).ok).toBe(true);
+    former.cloud.conditions.listLagMs = 20 * SECOND;
+    await former.until("08:10:05");
+    const peak = former.watchPeak();
+    former.host.crash();
+    former.host.loseAlarm();
+    await next.run("resumeFleet", { actor: "admin" });
+    await former.wait(10 * MINUTE);
+    expect(peak()).toBe(3);
   });
 });

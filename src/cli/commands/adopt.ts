@@ -1,4 +1,4 @@
-import type { Adoption } from "../../client/client.ts";
+import type { AdoptChoice } from "../../client/client.ts";
 import type { AdoptAnswer } from "../../fleet/views.ts";
 import { plural, quote } from "../../text/words.ts";
 import { type Asking, confirm, DRY_RUN } from "../confirm.ts";
@@ -51,7 +51,7 @@ export async function adopt(name: string | undefined, options: Options): Promise
   await conclude(client, options, { ...target, data: answer, human });
 }
 
-function choiceOf({ label, id }: Options): Adoption {
+function choiceOf({ label, id }: Options): AdoptChoice {
   const pairs = label?.map((written) => {
     const [, key, value] = /^\s*([^=]+?)\s*=(.*)$/s.exec(written) ?? [];
     if (key === undefined || value === undefined)

@@ -1,17 +1,14 @@
 import * as z from "zod";
 import { optional, section, text } from "../../config/fields.ts";
-import { OWNERSHIP } from "../../providers/labels.ts";
+import { LIMITS } from "../../config/limits.ts";
 import { digestOf } from "../../text/digest.ts";
 import { listed, plural } from "../../text/words.ts";
-import { iso } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
 import { HOLDS } from "../limits.ts";
-import { stranger } from "../pass/life.ts";
-import type { PoolState } from "../pool.ts";
 import { namesOf } from "../problems.ts";
-import { planOf, survey } from "../survey.ts";
 import type { AdoptAnswer } from "../views.ts";
-import { type Candidate, Choice, findCandidates, obstacleTo } from "./candidates.ts";
+import { Choice, findMatches } from "./adopt-matches.ts";
+import { adoptionOf, enrol, type Joining } from "./adopt-plan.ts";
 import { type FleetInput, findPool, onPool, type PoolInput, parseBody, Refusal } from "./refusal.ts";
 import { statusOf } from "./status.ts";
 
@@ -32,32 +29,29 @@ export interface AdoptInput extends FleetInput {
 export async function adopt(fleet: FleetState, input: AdoptInput): Promise<AdoptAnswer | Refusal> {
   const asked = parseBody(Adopt, input.body);
   if (asked instanceof Refusal) return asked;
-  const only = input.pool === undefined ? undefined : findPool(fleet, input.pool);
+  const only = input.pool === undefined ? undefined : findPool(fleet, { pool: input.pool });
   if (only instanceof Refusal) return only;
   if ((asked.ids || asked.labels) && !input.mayChoose)
     return new Refusal("forbidden", "only an unscoped admin may adopt servers by label or id");
 
   const { revision } = fleet.current ?? {};
-  const found = await findCandidates(fleet, only, asked);
-  if (found instanceof Refusal) return found;
-  const choose = () => found.filter((candidate) => !isMember(candidate) && !obstacleTo(candidate));
-  const planned = plansOf(fleet, choose());
-  const plan = (await digestOf(essenceOf(planned))).slice(0, 16);
+  const matches = await findMatches(fleet, only, asked);
+  if (matches instanceof Refusal) return matches;
+  const shown = essenceOf(adoptionOf(fleet, matches).pools);
+  const plan = (await digestOf(shown)).slice(0, 16);
 
   // Other commands and the pass have run during each await.
-  const chosen = choose();
-  const pools = plansOf(fleet, chosen);
-  if (revision !== fleet.current?.revision || essenceOf(pools) !== essenceOf(planned))
+  const { joining, pools, skipped } = adoptionOf(fleet, matches);
+  if (revision !== fleet.current?.revision || essenceOf(pools) !== shown)
     return new Refusal("conflict", "the fleet changed while its cloud was being asked; try again");
-  const skipped = found.flatMap((candidate) => (isMember(candidate) ? [] : (obstacleTo(candidate) ?? [])));
-  if (asked.ids && skipped.length > 0) return new Refusal("conflict", skipped.slice(0, 10).join("; "));
-  if (fleet.roomFor(chosen.length) < chosen.length)
-    return new Refusal("conflict", `that would take the fleet over its limit of ${HOLDS.servers} servers`);
+  const obstacle =
+    asked.ids && skipped.length > 0 ? skipped.slice(0, 10).join("; ") : obstacleTo(fleet, joining);
+  if (obstacle) return new Refusal("conflict", obstacle);
 
   const answer = { fleet: fleet.name, dry_run: input.dryRun === true, plan, pools, skipped };
   if (input.dryRun) return answer;
   const refusal = unseenRisk(answer, asked.plan);
-  if (!refusal) commit(fleet, chosen, input.actor);
+  if (!refusal) commit(fleet, joining, input.actor);
   return refusal ?? answer;
 }
 
@@ -74,49 +68,17 @@ export const cancelAdoption = onPool(z.unknown(), (pool, _, { actor }: PoolInput
   return statusOf(pool, now);
 });
 
-function isMember({ pool, server }: Candidate): boolean {
-  return (pool.server(server.id)?.state ?? "gone") !== "gone";
-}
-
-function byPool(candidates: Candidate[]): [PoolState, Candidate["server"][]][] {
-  const groups = Map.groupBy(candidates, ({ pool }) => pool);
-  return [...groups].map(([pool, group]) => [pool, group.map(({ server }) => server)]);
-}
-
-function enrol(pool: PoolState, servers: Candidate["server"][], now: number): void {
-  for (const server of servers) {
-    const adoption = { formerOwner: server.labels[OWNERSHIP.owner], labels: "theirs" as const };
-    pool.putServer({ ...stranger(server, now), adoption });
+function obstacleTo(fleet: FleetState, joining: Joining): string | undefined {
+  for (const [pool, servers] of joining) {
+    // Servers on their way could push an adopted one out, and no plan can name them yet.
+    if (pool.intents().length > 0) return `${pool.name} is creating servers; try again once they show`;
+    if (pool.servers().length + servers.length > LIMITS.serversPerPool)
+      return `that would take ${pool.name} over the limit of ${LIMITS.serversPerPool} servers to a pool`;
   }
-  // A surplus that adopting makes is no fall of the count, so it is no reason to delete a stopped server.
-  const foreign = servers.filter(({ labels }) => labels[OWNERSHIP.pool] === pool.name).length;
-  pool.update({ owed: 0, foreign: Math.max(0, pool.record.foreign - foreign) });
-}
-
-function plansOf({ store, ports }: FleetState, chosen: Candidate[]): AdoptAnswer["pools"] {
-  const now = ports.clock.now();
-  return store.rehearse(() =>
-    byPool(chosen).map(([pool, servers]) => {
-      const has = pool.present().length;
-      enrol(pool, servers, now);
-      // The plan is for when nothing holds the pool any more.
-      pool.update({ foreign: 0 });
-      const surveyed = survey(pool, now);
-      return {
-        pool: pool.name,
-        servers: has,
-        adopt: servers.map(({ id, name, status, createdAt }) => ({
-          id,
-          name,
-          status,
-          created: iso(createdAt),
-        })),
-        desired: surveyed?.target.desired ?? null,
-        ...planOf(pool, surveyed),
-        waits: pool.isHeld(now),
-      };
-    }),
-  );
+  const count = [...joining.values()].flat().length;
+  return fleet.roomFor(count) < count
+    ? `that would take the fleet over its limit of ${HOLDS.servers} servers`
+    : undefined;
 }
 
 /** What a person agrees to: which servers are taken, and which are then lost. */
@@ -139,9 +101,9 @@ function unseenRisk({ plan, pools }: AdoptAnswer, seen: string | undefined): Ref
   return new Refusal("conflict", `${risk}; to agree, send the plan that ?dry_run=true gives`);
 }
 
-function commit(fleet: FleetState, chosen: Candidate[], actor: string): void {
+function commit(fleet: FleetState, joining: Joining, actor: string): void {
   fleet.store.transaction(() => {
-    for (const [pool, servers] of byPool(chosen)) {
+    for (const [pool, servers] of joining) {
       enrol(pool, servers, fleet.ports.clock.now());
       // A fresh listing says whether other owners' servers remain, before anything is created.
       pool.account?.update({ listedAt: undefined });

@@ -5,6 +5,7 @@ import { Fault } from "../../text/fault.ts";
 import { quote } from "../../text/words.ts";
 import { UTC, type Zone } from "../../time/zone.ts";
 import type { FleetState } from "../fleet.ts";
+import { noteResumed } from "../pass/handover.ts";
 import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
 import { type FleetInput, onFleet, onPool, type PoolInput, Refusal } from "./refusal.ts";
@@ -39,6 +40,7 @@ export const pauseFleet = onFleet(Pause, (fleet, asked, { actor }: FleetInput, n
 
 export const resumeFleet = onFleet(z.unknown(), (fleet, _, { actor }: FleetInput, now) => {
   letGo(fleet, actor, now);
+  noteResumed(fleet, now);
   return fleetStatus(fleet, {});
 });
 

@@ -30,13 +30,20 @@ export interface FleetInput {
   body?: unknown;
 }
 
-export interface PoolInput extends FleetInput {
+export interface PoolName {
   pool: string;
+  /** The pools that the asker may know of, where that is not all. */
+  visible?: string[];
 }
 
-export function findPool({ pools, name }: FleetState, wanted: string): PoolState | Refusal {
-  const missing = () => `${name} has no pool ${quote(wanted)}${suggest(wanted, [...pools.keys()])}`;
-  return pools.get(wanted) ?? new Refusal("not-found", missing());
+export type PoolInput = FleetInput & PoolName;
+
+export function findPool(fleet: FleetState, { pool, visible }: PoolName): PoolState | Refusal {
+  const others = () => fleet.poolsNamed(visible).map(({ name }) => name);
+  return (
+    fleet.pools.get(pool) ??
+    new Refusal("not-found", `${fleet.name} has no pool ${quote(pool)}${suggest(pool, others())}`)
+  );
 }
 
 export function parseBody<Schema extends z.ZodType>(
@@ -76,7 +83,7 @@ function commandsOn<Subject extends PoolState | FleetState, Base extends FleetIn
     };
 }
 
-export const onPool = commandsOn<PoolState, PoolInput>((fleet, { pool }) => findPool(fleet, pool));
+export const onPool = commandsOn<PoolState, PoolInput>(findPool);
 export const onFleet = commandsOn<FleetState, FleetInput>((fleet) => fleet);
 
 export function causesOf({ issues }: z.ZodError): string {

@@ -1,15 +1,15 @@
 import { decide } from "../../policy/decision.ts";
 import { nextChange } from "../../policy/timeline.ts";
-import { iso, isoOrNull } from "../../time/units.ts";
+import { iso, isoOrNull, NEVER } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
-import { createsFrom } from "../pass/creation.ts";
+import { handedOverAt } from "../pass/handover.ts";
 import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
 import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
 import type { PauseRecord, RequestRecord } from "../store/records.ts";
 import { isProtected, planOf, type Survey, survey } from "../survey.ts";
 import type { FleetStatus, PoolStatus, RequestView } from "../views.ts";
-import { findPool, Refusal } from "./refusal.ts";
+import { findPool, type PoolName, Refusal } from "./refusal.ts";
 
 /** With `only`, the answer has just the pools of those names. */
 export function fleetStatus(fleet: FleetState, { only }: { only?: string[] }): FleetStatus | Refusal {
@@ -29,8 +29,8 @@ export function fleetStatus(fleet: FleetState, { only }: { only?: string[] }): F
   };
 }
 
-export function poolStatus(fleet: FleetState, input: { pool: string }): PoolStatus | Refusal {
-  const pool = findPool(fleet, input.pool);
+export function poolStatus(fleet: FleetState, input: PoolName): PoolStatus | Refusal {
+  const pool = findPool(fleet, input);
   return pool instanceof Refusal ? pool : statusOf(pool, fleet.ports.clock.now());
 }
 
@@ -87,13 +87,14 @@ function reasonsToWait(pool: PoolState, surveyed: Survey | undefined, now: numbe
   const pause = pool.pause(now);
   const paused = pause === pool.record.pause ? "paused" : "the whole fleet is paused";
   const until = pause?.until === undefined ? "" : ` until ${zone.format(pause.until)}`;
-  const creatingAt = createsFrom(pool) ?? 0;
+  const actsAt = handedOverAt(pool);
   return [
     keep > desired && `up to ${keep} stay, as they are wanted again within five minutes`,
     pause && `${paused} by ${pause.actor}${until}, so nothing changes`,
     pool.isObserving() && "it only observes, so nothing changes",
-    now < creatingAt &&
-      `nothing is created before ${zone.format(creatingAt)}, when all that the former controller made will show`,
+    now < actsAt &&
+      actsAt < NEVER &&
+      `nothing is created or removed before ${zone.format(actsAt)}, when all that the former controller did will show`,
   ].filter((reason) => typeof reason === "string");
 }
 

@@ -1,7 +1,6 @@
 // Export and import. The former controller may have gone on after the export, so an import trusts it only so far.
 import { iso } from "../../time/units.ts";
 import { type FleetState, readRevision } from "../fleet.ts";
-import { deadlineOf } from "../pass/life.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { checksumOf, EXPORTED_TABLES, HistoryPart, type Imported, Snapshot } from "../snapshot.ts";
@@ -73,7 +72,7 @@ export async function importFleet(fleet: FleetState, input: ImportInput): Promis
     store.history.addRevision(revision);
     for (const { table, scope, key, record } of snapshot.records)
       store[table].put(scope, key, JSON.parse(record));
-    for (const config of file.fleet.pools.values()) distrust(new PoolState(fleet, config), now);
+    for (const config of file.fleet.pools.values()) distrust(new PoolState(fleet, config));
     // Two controllers with one owner id would undo each other's work.
     const pause = { actor, reason: "imported; resume it once the former controller has stopped" };
     fleet.update({ pause, imported: { at: now, checksum }, passFinishedAt: now });
@@ -119,12 +118,11 @@ export function importHistory(
 }
 
 /** Takes out of a pool's records whatever could lead to a create or a delete that no longer applies. */
-function distrust(pool: PoolState, now: number): void {
-  pool.update({ desired: null, owed: 0 });
+function distrust(pool: PoolState): void {
+  pool.update({ desired: null, owed: Math.min(0, pool.record.owed) });
   for (const intent of pool.intents())
     pool.fleet.store.intents.put(pool.name, intent.id, { ...intent, sendsLeft: 0 });
   for (const server of pool.servers()) {
-    if (server.state === "booting" && now < deadlineOf(pool, server)) continue;
     // It may have been put to use since.
     const state = server.state === "failed" ? "unhealthy" : server.state;
     pool.putServer({ ...server, state, hasRun: true, broken: undefined });

@@ -5,6 +5,7 @@ import type { PoolState } from "../pool.ts";
 import { namesOf } from "../problems.ts";
 import type { IntentRecord } from "../store/records.ts";
 import { type Call, call, type Turn } from "./call.ts";
+import { isHandedOver } from "./handover.ts";
 import { observe } from "./life.ts";
 import { hasRecentInventory } from "./listing.ts";
 import { forgetLookups, resolvedFor } from "./lookups.ts";
@@ -20,7 +21,7 @@ export function create(turn: Turn): Call | undefined {
     return undefined;
   if (!pool.hasReached(createBackoff?.until, now) || !pool.hasReached(bootBackoff?.until, now))
     return undefined;
-  if (!pool.hasReached(createsFrom(pool), now)) return undefined;
+  if (!isHandedOver(turn)) return undefined;
   // After a failure, one call at a time finds out whether the cause has passed.
   if (createBackoff && [...pool.busy.values()].includes("create")) return undefined;
   const resolved = resolvedFor(pool);
@@ -57,12 +58,6 @@ export function settleIntents(turn: Turn): Call | undefined {
     if (intent.sendsLeft > 0 && isStillWanted(turn)) return send(turn, intent);
   }
   return undefined;
-}
-
-/** After an import, the former controller's last servers are in no journal, and may not show yet. */
-export function createsFrom({ fleet, account }: PoolState): number | undefined {
-  const imported = fleet.record?.imported;
-  return imported && account?.visibleAt(imported.at);
 }
 
 /** Closes the intents whose servers have all been seen, such as in a listing. */

@@ -5,7 +5,7 @@ import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import { survey } from "../survey.ts";
 import { checkActions } from "./actions.ts";
-import { adopt } from "./adoption.ts";
+import { labelAdoptees } from "./adoption.ts";
 import type { Call, Turn } from "./call.ts";
 import { CallLog } from "./call-log.ts";
 import { create, settleIntents } from "./creation.ts";
@@ -20,7 +20,7 @@ import { watch } from "./watch.ts";
 const STEPS: ((turn: Turn) => Call | undefined)[] = [
   settleIntents,
   create,
-  adopt,
+  labelAdoptees,
   confirmMissing,
   remove,
   checkActions,
@@ -88,12 +88,13 @@ export class Dispatcher {
 
     // Where not even a read may be sent, nothing may; there is no point in planning.
     let waitUntil = account.queue.size > 0 && account.readyAt("read") > now ? account.readyAt("read") : NEVER;
-    for (const pool of waitUntil === NEVER ? account.queue : []) {
+    for (const pool of waitUntil === NEVER ? account.turns() : []) {
       const call = pool.halt ? undefined : this.#guard(pool, now, () => plan(pool, account, now));
       if (call && account.readyAt(call.kind) > now) {
         waitUntil = Math.min(waitUntil, account.readyAt(call.kind));
         continue;
       }
+      account.ahead.delete(pool);
       account.queue.delete(pool);
       if (!call) continue;
       account.queue.add(pool);

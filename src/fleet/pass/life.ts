@@ -44,7 +44,8 @@ function discovered(pool: PoolState, seen: CloudServer, now: number): ServerReco
   const sentAt = pool.fleet.store.intents.in(pool.name).get(intent ?? "")?.sentAt;
   const isNew = seen.status === "starting" && now - seen.createdAt < pool.config.runningTimeoutMs;
   const record = stranger(seen, now);
-  if (sentAt === undefined && !isNew) return { ...record, intent };
+  const isExplained = sentAt !== undefined && sentAt > (pool.fleet.record?.imported?.at ?? 0);
+  if (!isExplained && !isNew) return { ...record, intent };
   return { ...record, intent, state: "booting", bootStartedAt: sentAt ?? now, hasRun: false };
 }
 

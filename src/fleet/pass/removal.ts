@@ -7,6 +7,7 @@ import { namesOf } from "../problems.ts";
 import type { ServerRecord } from "../store/records.ts";
 import type { SurveyedServer } from "../survey.ts";
 import { type Call, call, type Turn } from "./call.ts";
+import { isHandedOver } from "./handover.ts";
 import { moveTo } from "./life.ts";
 
 const FRESH_MS = 30 * SECOND;
@@ -26,7 +27,7 @@ export function remove(turn: Turn): Call | undefined {
     !pool.busy.has(record.id) &&
     pool.hasReached(record.removal?.backoff?.until, now) &&
     (isRelease || pool.hasReached(labelsCertainAt(record, turn), now));
-  if (!surveyed.surplus().remove.some(isDue)) return undefined;
+  if (!surveyed.surplus().remove.some(isDue) || !isHandedOver(turn)) return undefined;
 
   const view = freshView(turn);
   // Servers that the listing does not show yet are neither removed nor counted, so a doubt removes fewer.

@@ -10,6 +10,7 @@ import { expireRequests } from "../requests.ts";
 import { survey } from "../survey.ts";
 import { announce } from "./announcements.ts";
 import { closeFulfilledIntents } from "./creation.ts";
+import { noteResumed } from "./handover.ts";
 
 /** Brings a pool's records up to the present, and writes an event for each change. It makes no call. */
 export function review(pool: PoolState, now: number): void {
@@ -21,6 +22,7 @@ export function review(pool: PoolState, now: number): void {
   }
   expireRequests(pool, now);
   for (const holder of [pool, pool.fleet]) endPause(holder, now);
+  noteResumed(pool.fleet, now);
   followCount(pool, now);
   const surveyed = survey(pool, now);
   if (!surveyed || surveyed.missing + surveyed.unconfirmed <= 0) pool.update({ createBackoff: undefined });

@@ -13,8 +13,8 @@ export interface FleetRecord {
   pause?: PauseRecord;
   /** How many calls its passes have made, by cloud, kind and outcome, joined with spaces. */
   calls?: Record<string, number>;
-  /** Set if the fleet came from an export. */
-  imported?: { at: number; checksum: string };
+  /** Set if the fleet came from an export. The former controller may have run until `resumedAt`. */
+  imported?: { at: number; checksum: string; resumedAt?: number };
 }
 
 export interface PauseRecord {
@@ -34,6 +34,8 @@ export interface PoolRecord {
   pause?: PauseRecord;
   /** What the last event said that an observing pool would do. */
   would?: string;
+  /** When it last began a look at its adopted servers while it could not label them. */
+  adopteesSeenAt?: number;
   createBackoff?: Backoff;
   bootBackoff?: Backoff;
   inspectBackoff?: Backoff;
@@ -83,6 +85,8 @@ export interface Adoption {
   formerOwner?: string;
   /** `unsure`: a call to label it has no known outcome. */
   labels: "theirs" | "unsure" | "ours";
+  /** When the last such call was sent. */
+  sentAt?: number;
   backoff?: Backoff;
 }
 

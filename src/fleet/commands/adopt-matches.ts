@@ -1,7 +1,7 @@
 // Which servers an adoption means, and which of them it may take.
 import * as z from "zod";
 import { mapOf, matching, oneOrMany, text } from "../../config/fields.ts";
-import { OWNERSHIP } from "../../providers/labels.ts";
+import { AUTO_SCALING_GROUP, OWNERSHIP } from "../../providers/labels.ts";
 import { type CloudServer, type Failure, hasLabels } from "../../providers/provider.ts";
 import { listed, quote } from "../../text/words.ts";
 import type { Account } from "../account.ts";
@@ -13,7 +13,6 @@ import { Refusal } from "./refusal.ts";
 
 const MOST_IDS = 200;
 const MOST_LABELS = 10;
-const AUTO_SCALING_GROUP = "aws:autoscaling:groupName";
 
 export const Choice = {
   labels: z
@@ -31,24 +30,22 @@ export const Choice = {
   ),
 };
 
-export interface Candidate {
+export interface Match {
   pool: PoolState;
   server: CloudServer;
 }
 
 /** With neither labels nor ids, the servers that carry a pool's name and another owner. */
-export async function findCandidates(
+export async function findMatches(
   fleet: FleetState,
   pool: PoolState | undefined,
   { labels, ids }: z.output<z.ZodObject<typeof Choice>>,
-): Promise<Candidate[] | Refusal> {
+): Promise<Match[] | Refusal> {
   const inquiry = new Inquiry(fleet.ports);
   if (!labels && !ids) return findForeign(inquiry, fleet, pool);
   if (labels && ids) return new Refusal("invalid", "give labels or ids, not both");
   if (!pool) return new Refusal("invalid", "adopting by label or id needs a pool to adopt into");
   if (!pool.account) return new Refusal("conflict", `${pool.name} has no provider`);
-  if (pool.record.dropped)
-    return new Refusal("conflict", `${pool.name} has been dropped from the fleet file`);
   const servers = await (ids
     ? withIds(inquiry, pool.account, [...new Set(ids)])
     : withLabels(inquiry, pool.account, labels ?? {}));
@@ -57,35 +54,43 @@ export async function findCandidates(
   return servers.filter((server) => !hasLabels(server, pool.labels)).map((server) => ({ pool, server }));
 }
 
-/** Why the pool cannot have the server. */
-export function obstacleTo({ pool, server }: Candidate): string | undefined {
-  const { fleet, config } = pool;
-  const { labels, name, id } = server;
-  const { [OWNERSHIP.fleet]: theirFleet = fleet.name, [AUTO_SCALING_GROUP]: group } = labels;
-  if (config.lock) return `${name} cannot join ${pool.name}, where lock is set`;
-  if (config.leftAlone) return `${name} cannot join ${pool.name}, which is left alone: ${config.leftAlone}`;
-  if (group) return `${name} is in the Auto Scaling group ${quote(group)}; detach it first`;
-  if (theirFleet !== fleet.name)
-    return `${name} belongs to the fleet ${quote(theirFleet)}; release it there, or take its tidescale labels off`;
-  const holder = [...fleet.pools.values()].find((other) => {
-    const known = other.server(id);
-    return other !== pool && (known ? known.state !== "gone" : hasLabels(server, other.labels));
-  });
-  return holder && `${name} belongs to the pool ${holder.name}`;
+/** Gives a function that says why a pool cannot have a server. */
+export function obstaclesIn(fleet: FleetState): (match: Match) => string | undefined {
+  const holders = new Map<string, string>();
+  for (const [pool, id, { state }] of fleet.store.servers.all()) if (state !== "gone") holders.set(id, pool);
+  return ({ pool, server }) => {
+    const { labels, name, id } = server;
+    const { [OWNERSHIP.fleet]: theirFleet = fleet.name, [AUTO_SCALING_GROUP]: group } = labels;
+    const closed = closedBy(pool);
+    if (closed) return `${name} cannot join ${pool.name}: ${closed}`;
+    if (group) return `${name} is in the Auto Scaling group ${quote(group)}; detach it first`;
+    if (theirFleet !== fleet.name)
+      return `${name} belongs to the fleet ${quote(theirFleet)}; release it there, or take its tidescale labels off`;
+    const named = fleet.pools.get(labels[OWNERSHIP.pool] ?? "");
+    const isOnItsWay = named && !named.server(id) && hasLabels(server, named.labels);
+    const holder = holders.get(id) ?? (isOnItsWay ? named.name : undefined);
+    return holder && `${name} belongs to the pool ${holder}`;
+  };
+}
+
+function closedBy(pool: PoolState): string | undefined {
+  if (pool.record.dropped || pool.fleet.pools.get(pool.name) !== pool)
+    return "it has been dropped from the fleet file";
+  return pool.config.lock ? "lock is set" : pool.config.leftAlone;
 }
 
 async function findForeign(inquiry: Inquiry, fleet: FleetState, only: PoolState | undefined) {
-  const candidates: Candidate[] = [];
+  const matches: Match[] = [];
   const labels = { [OWNERSHIP.fleet]: fleet.name, ...(only && { [OWNERSHIP.pool]: only.name }) };
   for (const account of [...fleet.accounts.values()].filter((each) => !only || only.account === each)) {
     const servers = await withLabels(inquiry, account, labels);
     if (servers instanceof Refusal) return servers;
     for (const server of servers) {
       const pool = fleet.pools.get(server.labels[OWNERSHIP.pool] ?? "");
-      if (pool?.account === account && !hasLabels(server, pool.labels)) candidates.push({ pool, server });
+      if (pool?.account === account && !hasLabels(server, pool.labels)) matches.push({ pool, server });
     }
   }
-  return candidates;
+  return matches;
 }
 
 async function withLabels(inquiry: Inquiry, account: Account, labels: Record<string, string>) {

@@ -1,0 +1,68 @@
+// What adopting some servers would do to each pool.
+import { OWNERSHIP } from "../../providers/labels.ts";
+import type { CloudServer } from "../../providers/provider.ts";
+import { iso } from "../../time/units.ts";
+import type { FleetState } from "../fleet.ts";
+import { stranger } from "../pass/life.ts";
+import type { PoolState } from "../pool.ts";
+import { planOf, survey } from "../survey.ts";
+import type { AdoptAnswer } from "../views.ts";
+import { type Match, obstaclesIn } from "./adopt-matches.ts";
+
+export type Joining = Map<PoolState, CloudServer[]>;
+
+export function adoptionOf(fleet: FleetState, matches: Match[]) {
+  const obstacleTo = obstaclesIn(fleet);
+  const outsiders = matches.filter(
+    ({ pool, server }) => (pool.server(server.id)?.state ?? "gone") === "gone",
+  );
+  const free = Map.groupBy(
+    outsiders.filter((match) => !obstacleTo(match)),
+    ({ pool }) => pool,
+  );
+  const joining: Joining = new Map(
+    [...free].map(([pool, group]) => [pool, group.map(({ server }) => server)]),
+  );
+  const now = fleet.ports.clock.now();
+  return {
+    joining,
+    pools: [...joining].map(([pool, servers]) => outlookOf(pool, servers, now)),
+    skipped: outsiders.flatMap((match) => obstacleTo(match) ?? []),
+  };
+}
+
+export function enrol(pool: PoolState, servers: CloudServer[], now: number): void {
+  for (const server of servers) {
+    const adoption = { formerOwner: server.labels[OWNERSHIP.owner], labels: "theirs" as const };
+    pool.putServer({ ...stranger(server, now), adoption });
+  }
+  const { owed, foreign } = pool.record;
+  const reclaimed = servers.filter(({ labels }) => labels[OWNERSHIP.pool] === pool.name).length;
+  // A surplus that adopting makes is no fall of the count, so it is no reason to delete a stopped server.
+  pool.update({ owed: Math.min(0, owed), foreign: Math.max(0, foreign - reclaimed), adopteesSeenAt: now });
+}
+
+function outlookOf(pool: PoolState, servers: CloudServer[], now: number): AdoptAnswer["pools"][number] {
+  const planWith = (members: CloudServer[]) =>
+    pool.fleet.store.rehearse(() => {
+      enrol(pool, members, now);
+      // The plan is for when nothing holds the pool any more.
+      pool.update({ foreign: 0 });
+      const surveyed = survey(pool, now);
+      return { desired: surveyed?.target.desired ?? null, ...planOf(pool, surveyed) };
+    });
+  const plan = planWith(servers);
+  // A server that is starting may or may not run by the time that the pool acts.
+  const isStarting = ({ status }: CloudServer) => status === "starting";
+  const started = () =>
+    servers.map((server) => (isStarting(server) ? { ...server, status: "running" as const } : server));
+  const later = servers.some(isStarting) ? planWith(started()) : plan;
+  return {
+    ...plan,
+    pool: pool.name,
+    servers: pool.present().length,
+    adopt: servers.map(({ id, name, status, createdAt }) => ({ id, name, status, created: iso(createdAt) })),
+    remove: [...new Set([...plan.remove, ...later.remove])],
+    waits: pool.isHeld(now),
+  };
+}
