@@ -18,6 +18,7 @@ export class FleetHost {
   hasHibernated = (_idleMs) => false;
   #world;
   #process;
+  #statements = new Map();
   #callOffAlarm = () => {};
 
   constructor(world) {
@@ -90,7 +91,7 @@ export class FleetHost {
       process.engine = new Engine({
         ...ports,
         ...network.portsFor(isAlive),
-        sql: sqlOn(this.database, beforeWrite),
+        sql: sqlOn(this.database, beforeWrite, this.#statements),
         clock: { now: clock.now, after: (ms, action) => clock.after(ms, () => void (isAlive() && action())) },
         setAlarm: (at) => isAlive() && this.#arm(at),
         log: (entry) => isAlive() && ports.log(entry),

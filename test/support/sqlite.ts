@@ -1,11 +1,14 @@
 import { DatabaseSync } from "node:sqlite";
 
-const prepared = new WeakMap();
-
-/** The engine's SQL port on an in-memory database. `beforeWrite` may throw, to fail that write. */
-export function sqlOn(database = new DatabaseSync(":memory:"), beforeWrite = (_values, _query) => {}) {
-  if (!prepared.has(database)) prepared.set(database, new Map());
-  const statements = prepared.get(database);
+/**
+ * The engine's SQL port on an in-memory database. `beforeWrite` may throw, to fail that write. Ports on one
+ * database can share their prepared `statements`.
+ */
+export function sqlOn(
+  database = new DatabaseSync(":memory:"),
+  beforeWrite = (_values, _query) => {},
+  statements = new Map(),
+) {
   let depth = 0;
   let begun = 0;
   const execute = (query, parameters = []) => {

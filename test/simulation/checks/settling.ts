@@ -17,15 +17,22 @@ export async function requireSettling(referee, people) {
 
   const changes = rig.network.changes().length;
   const before = spentBy(rig);
+  const records = serverRecordsIn(rig);
   await rig.wait(SILENT_MINUTES * MINUTE);
   for (const gap of await gaps()) referee.breach(...gap);
   for (const { kind } of rig.network.changes().slice(changes))
     referee.breach(4, "silence", `a ${kind} after it had settled`);
+  // The records of servers that have gone are deleted a quarter of an hour later.
+  before.rows += records - serverRecordsIn(rig);
   for (const [name, total] of Object.entries(spentBy(rig))) {
     const used = total - before[name];
     if (used > AT_REST_PER_MINUTE[name] * SILENT_MINUTES)
       referee.breach(5, `${name} at rest`, `${used} ${name} in ${SILENT_MINUTES} minutes at rest`);
   }
+}
+
+function serverRecordsIn({ host }) {
+  return host.database.prepare("SELECT count(*) AS records FROM servers").get().records;
 }
 
 /** How the cloud differs from what is wanted, and from what the controller reports. */

@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 
-/** Nearly all that a seed allocates dies with it, so a large young generation saves most collections. */
-const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 192 };
+/** Nearly all that a seed allocates dies with it, so a roomy young generation saves collections. A leak ends at the cap. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 96, maxOldGenerationSizeMb: 512 };
 
 /** Runs seeds on worker threads, until there are no more or `onResult` answers "stop". */
 export async function runSeeds(bundle, { first, seeds, workers, tellStory = false }, onResult) {
