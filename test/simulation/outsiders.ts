@@ -51,7 +51,11 @@ export class Outsiders {
   }
 
   #deeds = {
-    destroy: () => this.#toOne("server deleted from outside", ({ id }) => this.#cloud.destroy(id)),
+    destroy: () =>
+      this.#toOne("server deleted from outside", ({ id }) => {
+        this.#lives.get(id).wasDestroyed = true;
+        this.#cloud.destroy(id);
+      }),
     start: () => this.#toOne("server started from outside", ({ id }) => this.#cloud.start(id), "stopped"),
     protect: () => this.#toOne("server protected from outside", ({ id }) => this.#cloud.protect(id)),
     stop: () => {

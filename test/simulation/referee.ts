@@ -16,7 +16,7 @@ import { Listings } from "./listings.ts";
 /**
  * Each takes the referee, and gives handlers for the events that concern it:
  * - `send(call)`: the controller sends a call.
- * - `answer(call, outcome)`: it is about to hear an outcome.
+ * - `answer(call, outcome, listing)`: it is about to hear an outcome.
  * - `stored(call, outcome, listing)`: it has handled that outcome, and no write failed.
  * - `created(server, call)`: the cloud has made a server.
  * - `ask({ kind })`: someone is about to call the API.
@@ -41,7 +41,10 @@ const CHECKS = [
 export class Referee {
   breaches = [];
   listings = new Listings();
-  /** The truth about each server that the controller made, by id. */
+  /**
+   * The truth about each server that the controller made, by id: its `pool`, `intent` and `boot`, and whether it
+   * `mayHoldData`, `isDeletedByUs`, or `wasStopped` or `wasDestroyed` by outsiders.
+   */
   lives = new Map();
   /** The calls that the living process waits for. */
   #inFlight = new Set();

@@ -81,6 +81,7 @@ export const SAFEGUARDS = {
   "A failed create backs off": [creation("!pool.hasReached(createBackoff?.until, now)", "false")],
   "A failed listing backs off": [listing("account.record.listBackoff?.until ?? 0", "0")],
   "A 429 holds back the account": [account("this.record.throttle?.until ?? 0", "0")],
+  "Booting servers are polled at a pace": [inFile("fleet/pass/watch")("pool.config.runningWaitMs", "0")],
   "Calls time out": [account("abort.abort(timeout)", "{}")],
   "A pass has a cap on calls": [passes("limits.callsPerPass", "1e9")],
   "Connections are limited": [dispatcher("this.inFlight >= connections", "false")],

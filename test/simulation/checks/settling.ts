@@ -56,6 +56,7 @@ function gapOf(servers, status, { desired, max, frozenBy, deleteLock, replaceUnh
   const reported = (state) => status.servers.filter((server) => server.state === state).length;
   if (ids(servers) !== ids(status.servers)) return "reports other servers";
   if (status.unconfirmed + reported("booting") + reported("removing") > 0) return "is still moving";
+  if (status.servers.some((server) => server.protected)) return "still believes in a lifted protection";
   if (frozenBy) return undefined;
   if (deleteLock && dropped !== "release")
     return status.ready >= desired || servers.length >= max ? undefined : "is short";

@@ -35,12 +35,14 @@ export function surplus(referee) {
   }
 
   function judge(call, id) {
-    const { pool, boot, mayHoldData, isDeletedByUs } = lives.get(id);
+    const { pool, boot, mayHoldData, isDeletedByUs, wasDestroyed } = lives.get(id);
     const terms = books.termsOf(pool, call.at);
     const listing = listings.latest(call.provider, pool);
     const listed = listing?.servers.get(id);
-    if (!terms || !listed || isDeletedByUs) return;
-    const isOff = listed.status === "stopped";
+    const own = books.server(pool, id);
+    if (!terms || !listed || isDeletedByUs || wasDestroyed) return;
+    // As it last heard, which can be from an answer by id that came after the listing.
+    const isOff = own.status === "stopped";
     if (!mayHoldData && (boot !== "ok" || isOff)) return;
 
     const leaving = referee.inFlight().flatMap(({ kind, input }) => (kind === "remove" ? input : []));
@@ -49,7 +51,7 @@ export function surplus(referee) {
       .map((other) => ({ ...other, record: books.server(pool, other.id) }));
     const refuse = (check, why) => referee.breach(2, check, `${id} of ${pool} was deleted, ${why}`);
     if (isOff) judgeStopped(terms, levels.get(pool), others, refuse);
-    else judgeRunning(terms, levels.get(pool), others, refuse, books.server(pool, id));
+    else judgeRunning(terms, levels.get(pool), others, refuse, own);
   }
 
   function judgeStopped({ config, facts, max, replaceUnhealthy }, level, others, refuse) {
