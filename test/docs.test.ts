@@ -4,6 +4,7 @@ import { program } from "../src/cli/program.ts";
 import { Ec2Config, HetznerConfig } from "../src/config/provider.ts";
 import { parseFleet } from "../src/config/read-fleet.ts";
 import { RunSet, ScaleData, ScaleResource, Server, Settings } from "../src/config/schemas.ts";
+import { EVENT_KINDS } from "../src/fleet/event-kinds.ts";
 
 const read = (path) => readFileSync(path, "utf8");
 const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
@@ -28,4 +29,8 @@ test("the reference names every command", () => {
   const names = program.commands.map((command) => command.name());
   expect(names).toContain("scale");
   expect(names.filter((name) => !read("docs/cli.md").includes(`\`${name}`))).toEqual([]);
+});
+
+test("the reference names every kind of event", () => {
+  expect(EVENT_KINDS.filter((kind) => !read("docs/monitoring.md").includes(`\`${kind}\``))).toEqual([]);
 });

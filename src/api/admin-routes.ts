@@ -4,6 +4,7 @@ import type { OpenAPIHono } from "@hono/zod-openapi";
 import * as z from "zod";
 import { Adopt } from "../fleet/commands/adopt.ts";
 import { DoctorReport } from "../fleet/doctor-report.ts";
+import type { Fleets } from "../fleet/engine.ts";
 import { HistoryPart, Imported, Snapshot } from "../fleet/snapshot.ts";
 import { AdoptAnswer, PoolStatus } from "../fleet/views.ts";
 import type { ApiEnv } from "./context.ts";
@@ -47,8 +48,9 @@ export function addAdminRoutes(app: OpenAPIHono<ApiEnv>): void {
       query: { dry_run },
       body: Adopt,
       answer: AdoptAnswer,
-      handle: ({ fleet, grant, on, query }) =>
+      handle: async ({ env, fleet, grant, on, query }) =>
         fleet.run("adopt", {
+          spokenFor: grant.scope === null ? await spokenFor(env.fleets) : [],
           ...on,
           pool: on.pool || undefined,
           dryRun: query.dry_run,
@@ -99,4 +101,12 @@ export function addAdminRoutes(app: OpenAPIHono<ApiEnv>): void {
     answer: z.object({}),
     handle: ({ fleet, on }) => fleet.run("importHistory", on),
   });
+}
+
+async function spokenFor(fleets: Fleets): Promise<[id: string, fleet: string][]> {
+  const asked = (await fleets.names()).map(async (fleet) => {
+    const result = await fleets.get(fleet).run("adoptees", {});
+    return result.ok ? result.answer.map((id): [string, string] => [id, fleet]) : [];
+  });
+  return (await Promise.all(asked)).flat();
 }

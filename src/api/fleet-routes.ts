@@ -2,11 +2,14 @@ import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import * as z from "zod";
 import { type Grant, poolsIn } from "../access/grant.ts";
-import { choice, text, wholeNumber } from "../config/fields.ts";
+import { choice, parsedBy, text, wholeNumber } from "../config/fields.ts";
 import type { Terms } from "../fleet/commands/apply.ts";
 import { Pause } from "../fleet/commands/pause.ts";
 import type { Result } from "../fleet/commands/refusal.ts";
+import { EVENT_KINDS } from "../fleet/event-kinds.ts";
 import { ApplyAnswer, EventPage, FleetStatus, RevisionList, RevisionView } from "../fleet/views.ts";
+import { Fault } from "../text/fault.ts";
+import { quote, suggest } from "../text/words.ts";
 import type { ApiEnv, Controller } from "./context.ts";
 import { dry_run, FLEET, pool, shownPools } from "./parameters.ts";
 import { addRoute, type Input } from "./route.ts";
@@ -85,7 +88,7 @@ export function addFleetRoutes(app: OpenAPIHono<ApiEnv>): void {
     needs: "viewer of part",
     query: {
       pool,
-      kind: text.optional(),
+      kind: parsedBy(parseKinds).optional().describe("Only these kinds, with commas between"),
       actor: text.optional(),
       after: eventId,
       before: eventId,
@@ -93,7 +96,7 @@ export function addFleetRoutes(app: OpenAPIHono<ApiEnv>): void {
     },
     answer: EventPage,
     handle: ({ fleet, grant, on, query }) =>
-      fleet.run("events", { ...query, pools: shownPools(grant, on.fleet, query.pool) }),
+      fleet.run("events", { ...query, kinds: query.kind, pools: shownPools(grant, on.fleet, query.pool) }),
   });
 
   addRoute(app, {
@@ -153,4 +156,12 @@ function tagged<Answer extends { revision: number }>(
 function revisionsIn(ifMatch: string | undefined): Terms["ifRevision"] {
   if (ifMatch?.trim() === "*") return "any";
   return ifMatch?.split(",").map((tag) => Number(/^\s*(?:W\/)?"?(\d+)"?\s*$/.exec(tag)?.[1]));
+}
+
+function parseKinds(written: string): string[] | Fault {
+  const kinds = written.toLowerCase().split(/\s*,\s*/);
+  const unknown = kinds.find((kind) => !EVENT_KINDS.some((known) => known === kind));
+  return unknown === undefined
+    ? kinds
+    : new Fault(`no event is of the kind ${quote(unknown)}${suggest(unknown, EVENT_KINDS)}`);
 }

@@ -53,7 +53,12 @@ export async function findPool(client: Client, name: string): Promise<Found> {
   return theOnly(client, name, await poolsNamed(client, name));
 }
 
-export async function theOnly(client: Client, name: string, [found, ...others]: Found[]): Promise<Found> {
+export async function theOnly(
+  client: Client,
+  name: string,
+  [found, ...others]: Found[],
+  otherNames: string[] = [],
+): Promise<Found> {
   if (found && others.length === 0) return found;
   if (found) {
     const choices = [found, ...others].map(({ status }) => nameOf(status));
@@ -62,7 +67,7 @@ export async function theOnly(client: Client, name: string, [found, ...others]: 
   const known = poolsIn(await allFleets(client)).map(({ status }) =>
     name.includes("/") ? nameOf(status) : status.pool,
   );
-  throw new BadInput(`there is no pool ${quote(name)}${suggest(name, known)}`);
+  throw new BadInput(`there is no pool ${quote(name)}${suggest(name, [...known, ...otherNames])}`);
 }
 
 export interface Target {
@@ -72,21 +77,33 @@ export interface Target {
   runset: RunSet;
 }
 
-/** The pool of this name, or else the fleet. Without a name, every fleet. */
+/** The pool of this name, or else the fleet; `name/` is always the fleet. */
+export async function findTarget(client: Client, name: string): Promise<Target> {
+  if (name.endsWith("/")) return findFleet(client, name);
+  const pools = await poolsNamed(client, name);
+  const fleets = pools.length > 0 ? [] : await fleetsAlone(client);
+  const fleet = fleets.find((each) => each.fleet === name);
+  if (fleet) return fleet;
+  const { status, runset } = await theOnly(
+    client,
+    name,
+    pools,
+    fleets.map((each) => each.fleet),
+  );
+  return { fleet: status.fleet, pool: status.pool, runset };
+}
+
+/** Without a name, every fleet. */
 export async function findTargets(client: Client, name: string | undefined): Promise<Target[]> {
-  const pools = name === undefined ? [] : await poolsNamed(client, name);
-  const fleets =
-    pools.length > 0 ? [] : (await fleetsAlone(client)).filter(({ fleet }) => fleet === (name ?? fleet));
-  if (name === undefined || fleets.length > 0) return fleets;
-  const { status, runset } = await theOnly(client, name, pools);
-  return [{ fleet: status.fleet, pool: status.pool, runset }];
+  return name === undefined ? fleetsAlone(client) : [await findTarget(client, name)];
 }
 
 /** The fleet of this name. Without a name, the only one. */
 export async function findFleet(client: Client, name: string | undefined): Promise<Target> {
   const fleets = await fleetsAlone(client);
   const names = fleets.map(({ fleet }) => fleet);
-  const found = name === undefined ? fleets.length === 1 && fleets[0] : fleets[names.indexOf(name)];
+  const found =
+    name === undefined ? fleets.length === 1 && fleets[0] : fleets[names.indexOf(name.replace(/\/$/, ""))];
   if (found) return found;
   if (name !== undefined) throw new BadInput(`there is no fleet ${quote(name)}${suggest(name, names)}`);
   throw new BadInput(fleets.length > 0 ? `name a fleet: ${listed(names)}` : "there is no fleet yet");

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, ControllerError } from "../client/client.ts";
 import type { PoolStatus } from "../fleet/views.ts";
 import { formatOf, type Output, print, type RunSet } from "./output.ts";
-import { nameOf, progress } from "./terminal/pools.ts";
+import { foldedProblems, nameOf, progress } from "./terminal/pools.ts";
 
 export interface Waiting extends Output {
   wait?: boolean;
@@ -19,6 +19,7 @@ interface Outcome {
   human: string;
 }
 
+const MOST_CAUSES = 10;
 const POLL_MS = 250;
 const POLL_MS_PER_POOL = 2;
 /** A controller that restarts goes on with its work, so a few lost polls are no reason to give up. */
@@ -68,8 +69,12 @@ async function follow(client: Client, { fleet, pool }: Outcome, timeoutMs: numbe
 
 /** In a whole fleet, a pool that someone paused or locked is as it should be. */
 function failureOf(pools: PoolStatus[], isOnePool: boolean): string | undefined {
+  const stuck = pools.filter(({ state }) => state === "stuck");
+  const [first, second] = stuck;
+  if (second)
+    return `${stuck.length} pools are stuck; ${foldedProblems(stuck).slice(0, MOST_CAUSES).join("; ")}`;
+  if (first) return `${nameOf(first)} is stuck: ${first.problems.join("; ")}`;
   const failures = pools.flatMap((pool) => {
-    if (pool.state === "stuck") return `${nameOf(pool)} is stuck: ${pool.problems.join("; ")}`;
     const isHeld = ["paused", "locked", "observing"].includes(pool.state) && pool.ready !== pool.desired;
     return isOnePool && isHeld ? `${nameOf(pool)} is ${pool.state}, so it stays at ${pool.ready}` : [];
   });
@@ -88,7 +93,10 @@ class Progress {
     for (const pool of pools) {
       const name = nameOf(pool);
       if (pool.state !== "scaling" && !this.#lines.has(name) && pools.length > 1) continue;
-      const line = [`${name}  ${progress(pool)}`, ...pool.problems].join("; ");
+      // The end of the wait lists the problems of many pools, once each.
+      const line = [`${name}  ${progress(pool)}`, ...(pools.length > MOST_CAUSES ? [] : pool.problems)].join(
+        "; ",
+      );
       if (!stderr.isTTY && line !== this.#lines.get(name)) stderr.write(`${line}\n`);
       this.#lines.set(name, line);
     }

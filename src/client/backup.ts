@@ -1,8 +1,11 @@
 // A whole controller as one document, put together from the API's parts and taken apart into them again.
+
 import * as z from "zod";
 import { type TokenList, TokenSnapshot } from "../access/schemas.ts";
+import { isMap } from "../config/place.ts";
 import { type HistoryPart, type Imported, Snapshot } from "../fleet/snapshot.ts";
 import { EventView, RevisionView } from "../fleet/views.ts";
+import { digestOf } from "../text/digest.ts";
 import { type Client, ControllerError } from "./client.ts";
 
 const EVENTS_PER_PART = 1_000;
@@ -11,6 +14,7 @@ const EVENTS_PER_PART = 1_000;
 export const Backup = z.object({
   format: z.literal("tidescale-export"),
   version: z.literal(1, "is from a later release; upgrade this one"),
+  checksum: z.string(),
   ...TokenSnapshot.shape,
   fleets: z.array(
     z.object({ snapshot: Snapshot, revisions: z.array(RevisionView), events: z.array(EventView) }),
@@ -25,7 +29,24 @@ export async function backUp(client: Client): Promise<Backup> {
     throw new ControllerError(`no answer from ${unreachable.join(", ")}, so an export would not be whole`);
   const fleets = [];
   for (const { fleet } of listed) fleets.push(await backUpFleet(client, fleet));
-  return { format: "tidescale-export", version: 1, tokens, fleets };
+  return {
+    format: "tidescale-export",
+    version: 1,
+    checksum: await checksumOf({ tokens, fleets }),
+    tokens,
+    fleets,
+  };
+}
+
+export async function isIntact({ checksum, tokens, fleets }: Backup): Promise<boolean> {
+  return checksum === (await checksumOf({ tokens, fleets }));
+}
+
+/** With the keys in order, since a tool that reformats JSON may sort them. */
+function checksumOf(content: object): Promise<string> {
+  const inOrder = (_: string, value: unknown) =>
+    isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  return digestOf(JSON.stringify(content, inOrder));
 }
 
 /** The snapshot fixes the instant. What came before it never changes, so it can be fetched at leisure. */

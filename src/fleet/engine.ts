@@ -1,4 +1,4 @@
-import { adopt, cancelAdoption } from "./commands/adopt.ts";
+import { adopt, adoptees, cancelAdoption } from "./commands/adopt.ts";
 import { apply } from "./commands/apply.ts";
 import { doctor } from "./commands/doctor.ts";
 import { health, measure, reconcile } from "./commands/health.ts";
@@ -22,6 +22,7 @@ const QUERIES = {
   revision,
   health,
   measure,
+  adoptees,
   exportFleet,
   doctor,
 };

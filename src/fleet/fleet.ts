@@ -6,6 +6,7 @@ import { sourceOf } from "../config/source.ts";
 import { iso, SECOND } from "../time/units.ts";
 import { Account } from "./account.ts";
 import { droppedPool } from "./dropped.ts";
+import type { EventKind } from "./event-kinds.ts";
 import { HOLDS } from "./limits.ts";
 import { PoolState } from "./pool.ts";
 import type { Ports } from "./ports.ts";
@@ -113,7 +114,7 @@ export class FleetState {
     return Math.floor((now - ID_EPOCH) / SECOND).toString(36) + this.randomId(5);
   }
 
-  event(kind: string, message: string, actor?: string, pool?: string): void {
+  event(kind: EventKind, message: string, actor?: string, pool?: string): void {
     const at = this.ports.clock.now();
     this.store.history.addEvent({ at, pool: pool ?? null, kind, actor: actor ?? null, message });
     const level = kind === "problem" ? "warn" : "info";

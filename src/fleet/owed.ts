@@ -6,22 +6,21 @@ import type { PoolState } from "./pool.ts";
 import type { SurveyedServer } from "./survey.ts";
 
 /** What is owed once the count has moved to `desired`. */
-export function owedAfter(pool: PoolState, desired: number): number {
+export function owedAfter(pool: PoolState, desired: number, now: number): number {
   const { owed, desired: before } = pool.record;
   const present = pool.present();
   const working = present.filter(isCapacity);
   const moved = owed + (before ?? desired) - desired;
-  return Math.max(
-    Math.min(0, working.length - desired),
-    Math.min(moved, Math.max(0, present.length - desired)),
-  );
+  const capped = Math.min(moved, Math.max(0, present.length - desired));
+  // A held pool creates nothing, so a rise stays unserved even where a surplus happens to cover it.
+  return pool.isHeld(now) ? capped : Math.max(capped, Math.min(0, working.length - desired));
 }
 
 /** The removals that the fall still calls for. Deletes in flight, or that may have worked, have served it. */
-export function stillOwed(pool: PoolState, desired: number, servers: SurveyedServer[]): number {
+export function stillOwed(pool: PoolState, desired: number, servers: SurveyedServer[], now: number): number {
   const mayHaveLeft = ({ state, record, removalAttempts }: SurveyedServer) =>
     state === "removing" ? record.state !== "removing" : removalAttempts > 0 && state !== "unhealthy";
-  return Math.max(0, owedAfter(pool, desired) - servers.filter(mayHaveLeft).length);
+  return Math.max(0, owedAfter(pool, desired, now) - servers.filter(mayHaveLeft).length);
 }
 
 /** A server has left the pool, by whoever's doing. */

@@ -4,6 +4,7 @@ import type { ServerState } from "../policy/plan.ts";
 import { OWNERSHIP } from "../providers/labels.ts";
 import type { CallKind, CloudServer } from "../providers/provider.ts";
 import type { Account } from "./account.ts";
+import type { EventKind } from "./event-kinds.ts";
 import type { FleetState } from "./fleet.ts";
 import { pauseAt } from "./pause.ts";
 import type { IntentRecord, PauseRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
@@ -155,7 +156,7 @@ export class PoolState {
     return false;
   }
 
-  event(kind: string, message: string, actor?: string): void {
+  event(kind: EventKind, message: string, actor?: string): void {
     this.fleet.event(kind, message, actor, this.name);
   }
 }

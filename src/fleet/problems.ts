@@ -38,7 +38,7 @@ export function problemsOf(pool: PoolState, surveyed: Survey | undefined, now: n
     foreign > 0 &&
       stuck(
         "foreign",
-        `${plural(foreign, "server")} with this pool's labels ${foreign === 1 ? "has" : "have"} another owner, from lost state or a second installation, so nothing is created or removed. Stop the other installation if there is one, then run: tidescale adopt ${pool.fleet.name}/${pool.name}`,
+        `servers with this pool's labels have another owner, from lost state or a second installation, so nothing is created or removed. Stop the other installation if there is one, then run: tidescale adopt ${pool.fleet.name}/`,
       ),
     unhealthy.length > 0 &&
       problem("unhealthy", `no longer running, and may hold data: ${namesOf(unhealthy)}`),

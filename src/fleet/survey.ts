@@ -34,7 +34,7 @@ export function survey(
     desired,
     max,
     keep: servers.length > desired ? Math.min(max, wantedSoon(config, facts, now)) : desired,
-    owed: stillOwed(pool, desired, servers),
+    owed: stillOwed(pool, desired, servers, now),
     replaceUnhealthy: config.replaceUnhealthy,
   };
   const unconfirmed = pool.unconfirmed();

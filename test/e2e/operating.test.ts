@@ -118,10 +118,15 @@ test("a controller is restored from an export, or without one by adopting", asyn
     code: 2,
     stderr: containing("cut short"),
   });
+  const edited = saved.replace('"role":"viewer"', '"role":"admin"');
+  expect(await runCli(["import", "-"], { env: second.env, input: edited })).toMatchObject({
+    code: 2,
+    stderr: containing("checksum"),
+  });
   // As an editor on Windows would save it.
   writeFileSync(path, `\uFEFF${JSON.stringify(JSON.parse(saved), null, 2).replaceAll("\n", "\r\n")}`);
   expect(await second.run(`import ${path}`)).toContain("Restored shop at revision 1, paused");
-  await second.run("resume --fleet shop --wait");
+  await second.run("resume shop/ --wait");
   const { stdout } = await runCli(["status", "web", "--json"], {
     env: { ...second.env, TIDESCALE_TOKEN: token },
   });
@@ -136,6 +141,25 @@ test("a controller is restored from an export, or without one by adopting", asyn
   });
   expect(await third.run("adopt --yes --wait")).toContain("Adopted 3 servers");
   expect(ids()).toEqual(before);
+});
+
+test("a fleet is told from a pool of the same name by a slash", async () => {
+  const { run, cli, apply } = await (await world()).start();
+  await apply([pool("shop", 0), pool("web", 0)]);
+  expect(await run("pause shop")).toContain("Paused shop/shop.");
+  expect(await run("pause shop/ --for 1h")).toContain("Paused every pool of shop.");
+  expect(await run("status shop/")).toMatch(
+    /paused +shop: by admin, for 1h more\npaused +shop\/shop: by admin, until resumed/,
+  );
+  expect((await run("events shop/ --kind paused,applied")).trim().split("\n")).toHaveLength(3);
+  expect(await cli("events", "--kind", "remvoed")).toMatchObject({
+    code: 2,
+    stderr: containing('did you mean "removed"'),
+  });
+  expect(await cli("token", "create", "ci", "--scope", "shop")).toMatchObject({
+    code: 2,
+    stderr: containing("shop/, shop/shop"),
+  });
 });
 
 test("serve beats the heartbeat", async () => {

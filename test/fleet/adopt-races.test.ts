@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { OWNERSHIP } from "../../src/providers/labels.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/time/units.ts";
-import { CLOUDS, poolOn } from "../support/fleet-files.ts";
+import { CLOUDS, fleetOf, poolOn } from "../support/fleet-files.ts";
 import { FLEET, Rig, START, WEB } from "../support/rig.ts";
 
 const adopt = async (rig, body, path = `${WEB}/adopt`) =>
@@ -25,6 +25,30 @@ describe.each(CLOUDS)("on %s", (cloud) => {
     });
     await rig.wait(5 * MINUTE);
     expect(alive(rig)).toContain(id);
+  });
+
+  test("a server that another fleet has adopted, and not labelled yet, is not taken", async () => {
+    const rig = await Rig.running(poolOn(cloud, 1, { observe_only: true }));
+    await rig.http("PUT", "/v1/fleets/blog", fleetOf(poolOn(cloud, 0), { main_name: "blog" }));
+    const ids = [add(rig, 9)];
+    await adopt(rig, { ids });
+    expect((await adopt(rig, { ids }, "/v1/fleets/blog/pools/web/adopt?dry_run=true")).detail).toContain(
+      "adopted by the fleet shop",
+    );
+  });
+
+  test("a request that comes and goes while the pool observes costs no stopped server", async () => {
+    const rig = await Rig.running(poolOn(cloud, 2, { observe_only: true }));
+    const body = { ids: [add(rig, 40), add(rig, 30), add(rig, 20), add(rig, 10, { state: "stopped" })] };
+    await adopt(rig, { ...body, plan: (await adopt(rig, body, `${WEB}/adopt?dry_run=true`)).plan });
+    await rig.request({ def: "3", expire: "1m" });
+    await rig.wait(10 * MINUTE);
+    expect((await rig.apply(poolOn(cloud, 0), { query: "?dry_run=true" })).body.warnings).toEqual([
+      expect.stringContaining("may hold data"),
+    ]);
+    await rig.apply(poolOn(cloud, 2));
+    await rig.wait(5 * MINUTE);
+    expect(rig.states()).toEqual(["running", "running", "stopped"]);
   });
 
   test("a plan names what goes once a starting server runs", async () => {

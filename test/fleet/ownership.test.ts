@@ -16,7 +16,7 @@ describe.each(CLOUDS)("on %s", (cloud) => {
     const { owner } = (await rig.http("GET", FLEET)).body;
     expect(await rig.status()).toMatchObject({
       state: "stuck",
-      problems: [expect.stringContaining("tidescale adopt shop/web")],
+      problems: [expect.stringContaining("tidescale adopt shop/")],
     });
     expect([rig.ids(), rig.states("jobs")]).toEqual([[id], ["running"]]);
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Backup, backUp, restore } from "../../src/client/backup.ts";
+import { Backup, backUp, isIntact, restore } from "../../src/client/backup.ts";
 import { HOUR, MINUTE, SECOND } from "../../src/time/units.ts";
 import { CLOUDS, fleetOf, poolOn } from "../support/fleet-files.ts";
 import { FLEET, Rig, WEB } from "../support/rig.ts";
@@ -100,10 +100,9 @@ test("an import replaces no fleet, and undoes no revocation", async () => {
 test("an export of version 1 opens", async () => {
   const rig = new Rig();
   await rig.until("08:02");
-  await restore(
-    rig.client,
-    Backup.parse(JSON.parse(readFileSync("test/fleet/fixtures/export-1.json", "utf8"))),
-  );
+  const backup = Backup.parse(JSON.parse(readFileSync("test/fleet/fixtures/export-1.json", "utf8")));
+  expect(await isIntact(backup)).toBe(true);
+  await restore(rig.client, backup);
   expect(await rig.status()).toMatchObject({ desired: 4, ready: 4, requests: [{ def: "+1" }] });
   expect((await rig.http("GET", "/v1/tokens")).body.tokens).toMatchObject([
     { role: "operator", scope: ["shop"] },

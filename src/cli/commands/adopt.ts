@@ -4,7 +4,7 @@ import { plural, quote } from "../../text/words.ts";
 import { type Asking, confirm, DRY_RUN } from "../confirm.ts";
 import { BadInput } from "../failure.ts";
 import { print } from "../output.ts";
-import { connect, findFleet, findTargets } from "../remote.ts";
+import { connect, findFleet, findTarget } from "../remote.ts";
 import { paint } from "../terminal/paint.ts";
 import { nameOf } from "../terminal/pools.ts";
 import { indented, paragraphs, table, utcTime } from "../terminal/table.ts";
@@ -19,7 +19,7 @@ interface Options extends Waiting, Asking {
 export async function adopt(name: string | undefined, options: Options): Promise<void> {
   const choice = choiceOf(options);
   const client = connect();
-  const [target = await findFleet(client, name)] = name === undefined ? [] : await findTargets(client, name);
+  const target = await (name === undefined ? findFleet(client, name) : findTarget(client, name));
   const { fleet, pool, runset } = target;
   if (options.cancel) {
     if (!pool) throw new BadInput("--cancel needs a pool");
@@ -48,16 +48,20 @@ export async function adopt(name: string | undefined, options: Options): Promise
     await confirm(options, runset, paragraphs(...describe(plan)), `Adopt ${count}?`, "nothing was adopted");
   const answer = await client.adopt(target, { ...choice, plan: plan.plan });
   const human = paragraphs(...(options.yes ? describe(answer) : []), [`Adopted ${count}.`]);
-  await conclude(client, options, { ...target, data: answer, human });
+  const isHeld = answer.pools.every(({ waits }) => waits);
+  await conclude(client, isHeld ? { ...options, wait: false } : options, { ...target, data: answer, human });
 }
 
 function choiceOf({ label, id }: Options): AdoptChoice {
-  const pairs = label?.map((written) => {
-    const [, key, value] = /^\s*([^=]+?)\s*=(.*)$/s.exec(written) ?? [];
-    if (key === undefined || value === undefined)
-      throw new BadInput(`--label ${quote(written)} must be of the form key=value`);
-    return [key, value] as const;
-  });
+  // A comma separates two labels only before a key: an EC2 tag's value can hold one.
+  const pairs = label
+    ?.flatMap((written) => written.split(/,(?=[^,=]+=)/))
+    .map((written) => {
+      const [, key, value] = /^\s*([^=]+?)\s*=(.*)$/s.exec(written) ?? [];
+      if (key === undefined || value === undefined)
+        throw new BadInput(`--label ${quote(written)} must be of the form key=value`);
+      return [key, value] as const;
+    });
   if (pairs && new Map(pairs).size < pairs.length)
     throw new BadInput("--label names a key twice; a server must have all the labels given");
   return {

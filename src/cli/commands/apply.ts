@@ -63,10 +63,16 @@ function describe({ pools, notes, warnings }: ApplyAnswer): string[][] {
     return [pool.pool, change, pool.servers, pool.desired, effectOf(pool) || null];
   });
   const resting = pools.length - moving.length;
+  const total = effectOf({
+    create: pools.reduce((sum, { create }) => sum + create, 0),
+    remove: pools.flatMap(({ remove }) => remove),
+    release: pools.flatMap(({ release }) => release),
+  });
   return [
     [
       ...(rows.length > 0 ? table(["pool", "change", "has", "wants", "servers"], rows) : []),
       ...(resting > 0 ? [dim(`${resting === pools.length ? "all" : "the other"} ${resting} unchanged`)] : []),
+      ...(total && rows.length > 1 ? [`in all: ${total}`] : []),
     ],
     [...noteLines(notes), ...warnings.map((warning) => `${yellow("note:")} ${warning}`)],
   ];

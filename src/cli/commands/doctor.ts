@@ -26,7 +26,7 @@ export async function doctor(target: string | undefined, options: Output & { fil
 async function targetIn(path: string, target: string | undefined): Promise<Checked> {
   const file = await loadFleet(path);
   const { name, runset, pools } = file.fleet;
-  const isWhole = target === undefined || (target === name && !pools.has(target));
+  const isWhole = target === undefined || target === `${name}/` || (target === name && !pools.has(target));
   return {
     fleet: name,
     pool: isWhole ? undefined : poolsOf(file, target)[0]?.name,

@@ -16,11 +16,12 @@ const FULL_PAGE = 1000;
 /** `target` is a pool or a fleet. Without one, every fleet. */
 export async function events(
   target: string | undefined,
-  options: Output & { limit: number; follow?: boolean; before?: number; kind?: string; actor?: string },
+  options: Output & { limit: number; follow?: boolean; before?: number; kind?: string[]; actor?: string },
 ): Promise<void> {
   const client = connect();
   const sources = await sourcesOf(client, target);
-  const { limit, before, kind, actor } = options;
+  const { limit, before, actor } = options;
+  const kind = options.kind?.join();
   if (before !== undefined && (sources.length > 1 || options.follow))
     throw new BadInput("--before needs one fleet or pool, and cannot go with --follow");
   const runset = sharedRunset(sources);

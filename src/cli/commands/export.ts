@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { statSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { backUp } from "../../client/backup.ts";
 import { plural } from "../../text/words.ts";
@@ -8,8 +8,10 @@ import { causeOf } from "../read.ts";
 import { connect } from "../remote.ts";
 
 export async function exportAll(path: string, options: Output & { force?: boolean }): Promise<void> {
-  if (path !== "-" && !options.force && existsSync(path))
-    throw new BadInput(`${path} exists; add --force to overwrite it`);
+  const existing = path === "-" ? undefined : statSync(path, { throwIfNoEntry: false });
+  if (existing && !existing.isFile())
+    throw new BadInput(`${path} is not a file; name one, or - for standard output`);
+  if (existing && !options.force) throw new BadInput(`${path} exists; add --force to overwrite it`);
   const backup = await backUp(connect());
   const text = `${JSON.stringify(backup)}\n`;
   if (path === "-") return void process.stdout.write(text);

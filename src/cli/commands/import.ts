@@ -1,4 +1,4 @@
-import { Backup, restore } from "../../client/backup.ts";
+import { Backup, isIntact, restore } from "../../client/backup.ts";
 import { causesOf } from "../../fleet/commands/refusal.ts";
 import { Fault } from "../../text/fault.ts";
 import { listed } from "../../text/words.ts";
@@ -25,7 +25,7 @@ export async function importAll(path: string, options: Output & { dryRun?: boole
       : [];
   const next = [
     "Stop the former controller, and see in `tidescale status` what each pool would do. Then:",
-    ...answer.fleets.map(({ fleet }) => `  tidescale resume --fleet ${fleet}`),
+    ...answer.fleets.map(({ fleet }) => `  tidescale resume ${fleet}/`),
   ];
   await print(options, undefined, answer, () =>
     paragraphs(
@@ -49,5 +49,7 @@ async function readBackup(path: string): Promise<Backup> {
     throw new BadInput(`${path} is not a tidescale export`);
   const backup = Backup.safeParse(json);
   if (!backup.success) throw new BadInput(`${path} cannot be restored: ${causesOf(backup.error)}`);
+  if (!(await isIntact(backup.data)))
+    throw new BadInput(`${path} does not match its checksum, so it was edited or damaged`);
   return backup.data;
 }

@@ -1,22 +1,14 @@
-import type { Client } from "../../client/client.ts";
 import type { PoolStatus } from "../../fleet/views.ts";
 import { listed } from "../../text/words.ts";
 import { type Output, print } from "../output.ts";
-import { connect, findFleet, findTargets, type Target } from "../remote.ts";
+import { connect, findTarget } from "../remote.ts";
 import { localTime, nameOf } from "../terminal/pools.ts";
 import { conclude, type Waiting } from "../wait.ts";
 import { endingOf, type Lasting } from "./requests.ts";
 
-interface Choosing {
-  fleet?: boolean;
-}
-
-export async function pause(
-  name: string,
-  options: Output & Lasting & Choosing & { reason?: string },
-): Promise<void> {
+export async function pause(name: string, options: Output & Lasting & { reason?: string }): Promise<void> {
   const client = connect();
-  const { fleet, pool, runset } = await targetOf(client, name, options);
+  const { fleet, pool, runset } = await findTarget(client, name);
   const asked = { ...endingOf(options), reason: options.reason };
   const after = await (pool ? client.pause({ fleet, pool }, asked) : client.pauseFleet(fleet, asked));
   const [subject, zoned] =
@@ -32,9 +24,9 @@ export async function pause(
   );
 }
 
-export async function resume(name: string, options: Waiting & Choosing): Promise<void> {
+export async function resume(name: string, options: Waiting): Promise<void> {
   const client = connect();
-  const target = await targetOf(client, name, options);
+  const target = await findTarget(client, name);
   const { fleet, pool } = target;
   const before = await client.fleet(fleet, pool ?? "");
   if (pool) {
@@ -52,13 +44,8 @@ export async function resume(name: string, options: Waiting & Choosing): Promise
 
 function poolResumed(before: PoolStatus | undefined, after: PoolStatus): string {
   if (after.pause)
-    return `${nameOf(after)} stays paused with its whole fleet, until: tidescale resume --fleet ${after.fleet}`;
+    return `${nameOf(after)} stays paused with its whole fleet, until: tidescale resume ${after.fleet}/`;
   return before?.pause
     ? `Resumed ${nameOf(after)}. It wants ${after.desired}.`
     : `${nameOf(after)} was not paused.`;
-}
-
-async function targetOf(client: Client, name: string, { fleet }: Choosing): Promise<Target> {
-  const [target] = fleet ? [] : await findTargets(client, name);
-  return target ?? findFleet(client, name);
 }

@@ -1,18 +1,16 @@
 import type { FleetList } from "../../fleet/views.ts";
 import { type Output, print, type RunSet } from "../output.ts";
-import { allFleets, connect, poolsNamed, theOnly } from "../remote.ts";
+import { connect, findTarget } from "../remote.ts";
 import { detail, overview } from "../terminal/pools.ts";
 
 /** `target` is a pool or a fleet. Without one, every fleet. */
 export async function status(target: string | undefined, options: Output): Promise<void> {
   const client = connect();
   if (target === undefined) return printFleets(await client.fleets(), options);
-  const pools = await poolsNamed(client, target);
-  const fleet =
-    pools.length === 0 && (await allFleets(client)).find((candidate) => candidate.fleet === target);
-  if (fleet) return print(options, fleet.runset, fleet, () => overview([fleet]));
-  const found = await theOnly(client, target, pools);
-  return print(options, found.runset, found.status, () => detail(found.status));
+  const { fleet, pool, runset } = await findTarget(client, target);
+  const answer = await client.fleet(fleet, pool);
+  const [only] = pool === undefined ? [] : answer.pools;
+  return print(options, runset, only ?? answer, () => (only ? detail(only) : overview([answer])));
 }
 
 async function printFleets(list: FleetList, options: Output): Promise<void> {

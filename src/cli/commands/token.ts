@@ -1,7 +1,8 @@
 import type { Role } from "../../access/grant.ts";
 import type { TokenView } from "../../access/schemas.ts";
 import type { Client } from "../../client/client.ts";
-import { quote, suggest } from "../../text/words.ts";
+import { listed, quote, suggest } from "../../text/words.ts";
+import { BadInput } from "../failure.ts";
 import { formatOf, type Output, print } from "../output.ts";
 import { connect } from "../remote.ts";
 import { paint } from "../terminal/paint.ts";
@@ -27,14 +28,17 @@ export async function create(
   await print(options, undefined, issued, () => issued.token);
 }
 
-/** A bare name means a fleet, or else the one pool that has it. A scope may name what does not exist yet. */
+/** A bare name means the one fleet or pool that has it. A scope may name what does not exist yet. */
 async function resolve(client: Client, written: string[]): Promise<{ scope?: string[]; notes: string[] }> {
   const { fleets } = await client.fleets();
   const pools = fleets.flatMap((fleet) => fleet.pools);
   const known = [...fleets.map(({ fleet }) => fleet), ...pools.map(nameOf)];
   const scope = written.map((entry) => {
-    const [pool, another] = known.includes(entry) ? [] : pools.filter((each) => each.pool === entry);
-    return pool && !another ? nameOf(pool) : entry;
+    const named = pools.filter(({ pool }) => pool === entry).map(nameOf);
+    const meanings = known.includes(entry) ? [`${entry}/`, ...named] : named;
+    if (meanings.length > 1)
+      throw new BadInput(`the scope ${quote(entry)} could mean ${listed(meanings)}; write one of those`);
+    return (meanings[0] ?? entry).replace(/\/$/, "");
   });
   const unknown = scope.filter((entry) => !known.includes(entry));
   return {

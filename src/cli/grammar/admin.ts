@@ -1,9 +1,19 @@
 import { type Command, Option } from "commander";
 import { ROLES } from "../../access/grant.ts";
-import { applying, asking, collect, FILE, lasting, numberBetween, run, waiting } from "./parts.ts";
+import {
+  applying,
+  asking,
+  collect,
+  FILE,
+  lasting,
+  numberBetween,
+  POOL_OR_FLEET,
+  run,
+  waiting,
+} from "./parts.ts";
 
 const FLEET = "needed only where there are several";
-const revisionNumber = numberBetween(1, Number.MAX_SAFE_INTEGER);
+const revisionNumber = numberBetween(1);
 
 export function addAdminCommands(program: Command): void {
   program.commandsGroup("Looking after a controller:");
@@ -11,7 +21,7 @@ export function addAdminCommands(program: Command): void {
     program
       .command("doctor")
       .description("check credentials, permissions and names against the clouds, creating nothing")
-      .argument("[pool]", "a pool or a fleet")
+      .argument("[pool]", POOL_OR_FLEET)
       .option("--file <file>", `check this before it is applied: ${FILE}`),
     async () => (await import("../commands/doctor.ts")).doctor,
   );
@@ -43,7 +53,7 @@ export function addAdminCommands(program: Command): void {
     )
       .argument("[pool]", "a pool; after lost state, also a fleet")
       .addOption(
-        new Option("--label <key=value>", "servers with this label; repeat it for more")
+        new Option("--label <key=value>", "servers with this label; repeat it, or use commas, for more")
           .argParser(collect)
           .conflicts("id"),
       )
@@ -89,7 +99,7 @@ function addTokenCommands(token: Command): void {
     async () => (await import("../commands/token.ts")).create,
   );
   run(
-    token.command("list", { isDefault: true }).description("list the tokens"),
+    token.command("list").alias("ls").description("list the tokens"),
     async () => (await import("../commands/token.ts")).list,
   );
   run(

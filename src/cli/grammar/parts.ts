@@ -5,6 +5,7 @@ import { MINUTE } from "../../time/units.ts";
 
 export const FILE = "a YAML or JSON fleet file, or - for standard input";
 export const POOL = "fleet/pool, or just pool where that is unique";
+export const POOL_OR_FLEET = "a pool or a fleet; NAME/ always means the fleet";
 
 /** Runs a command's function with its arguments, and then its own and the global options. */
 export function run(command: Command, load: () => Promise<(...parameters: never[]) => Promise<void>>): void {
@@ -14,10 +15,12 @@ export function run(command: Command, load: () => Promise<(...parameters: never[
   });
 }
 
-export function numberBetween(min: number, max: number) {
+export function numberBetween(min: number, max = Number.MAX_SAFE_INTEGER) {
   return (written: string): number => {
     if (/^\d+$/.test(written) && Number(written) >= min && Number(written) <= max) return Number(written);
-    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
+    throw new InvalidArgumentError(
+      `It must be a whole number from ${min}${max < Number.MAX_SAFE_INTEGER ? ` to ${max}` : ""}.`,
+    );
   };
 }
 

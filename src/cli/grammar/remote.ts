@@ -1,5 +1,15 @@
 import type { Command } from "commander";
-import { applying, FILE, lasting, numberBetween, POOL, run, waiting } from "./parts.ts";
+import {
+  applying,
+  collect,
+  FILE,
+  lasting,
+  numberBetween,
+  POOL,
+  POOL_OR_FLEET,
+  run,
+  waiting,
+} from "./parts.ts";
 
 export function addRemoteCommands(program: Command): void {
   program.commandsGroup("Against a running controller:");
@@ -13,7 +23,7 @@ export function addRemoteCommands(program: Command): void {
     program
       .command("status")
       .description("show every pool, or one in full")
-      .argument("[pool]", "a pool or a fleet"),
+      .argument("[pool]", POOL_OR_FLEET),
     async () => (await import("../commands/status.ts")).status,
   );
   run(
@@ -52,35 +62,28 @@ export function addRemoteCommands(program: Command): void {
   }
   run(
     lasting(
-      pausing(program.command("pause").description("stop all changes to a pool, or to a whole fleet")),
+      program
+        .command("pause")
+        .description("stop all changes to a pool, or to a whole fleet")
+        .argument("<pool>", POOL_OR_FLEET),
       "how long (default: until resumed)",
     ).option("--reason <text>", "shown in the events"),
     async () => (await import("../commands/pause.ts")).pause,
   );
   run(
-    waiting(pausing(program.command("resume").description("end a pause"))),
+    waiting(program.command("resume").description("end a pause").argument("<pool>", POOL_OR_FLEET)),
     async () => (await import("../commands/pause.ts")).resume,
   );
   run(
     program
       .command("events")
       .description("show what was asked, decided and done")
-      .argument("[pool]", "a pool or a fleet")
+      .argument("[pool]", POOL_OR_FLEET)
       .option("-n, --limit <number>", "how many", numberBetween(1, 1000), 50)
-      .option(
-        "--before <id>",
-        "the page before this event of one fleet",
-        numberBetween(1, Number.MAX_SAFE_INTEGER),
-      )
-      .option("--kind <kind>", "only this kind, such as removed or problem")
+      .option("--before <id>", "the page before this event of one fleet", numberBetween(1))
+      .option("--kind <kind>", "only this kind, such as removed; repeat it, or use commas, for more", collect)
       .option("--actor <name>", "only what this token did")
       .option("-f, --follow", "go on printing new ones"),
     async () => (await import("../commands/events.ts")).events,
   );
-}
-
-function pausing(command: Command): Command {
-  return command
-    .argument("<pool>", "a pool or a fleet")
-    .option("--fleet", "the fleet, where a pool has the same name");
 }

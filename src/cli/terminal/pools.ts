@@ -51,14 +51,12 @@ export function overview(fleets: FleetStatus[]): string {
     ];
   });
   const fleetWide = fleets.flatMap(({ fleet, pause, problems }) => [
-    ...(pause
-      ? [[yellow("paused"), `${fleet}: by ${pause.actor}${pause.reason ? `: ${quote(pause.reason)}` : ""}`]]
-      : []),
+    ...(pause ? [pauseLine(fleet, pause)] : []),
     ...problems.map((problem) => [red("problem"), `${fleet}: ${problem}`]),
   ]);
   const attention = pools.flatMap((pool) => [
     ...heldBack(pool).map((effect) => [yellow("would"), `${nameOf(pool)}: ${effect}`]),
-    ...pool.problems.map((problem) => [red("problem"), `${nameOf(pool)}: ${problem}`]),
+    ...(pool.pause?.of === "pool" ? [pauseLine(nameOf(pool), pool.pause)] : []),
     ...pool.proposals.map(({ id, rule, desired }) => [
       yellow("proposal"),
       `${nameOf(pool)}: ${rule} would make it ${desired}; approve or reject ${id}`,
@@ -70,7 +68,7 @@ export function overview(fleets: FleetStatus[]): string {
   ]);
   return paragraphs(
     table(["pool", "provider", "ready", "wanted", "min", "max", "state", "next"], rows),
-    columns([...fleetWide, ...attention]),
+    columns([...fleetWide, ...foldedProblems(pools).map((line) => [red("problem"), line]), ...attention]),
   );
 }
 
@@ -144,4 +142,19 @@ export function effectOf({
 function heldBack(pool: PoolStatus): string[] {
   const effect = pool.state === "paused" || pool.state === "observing" ? effectOf(pool.plan) : "";
   return effect ? [effect] : [];
+}
+
+/** Each distinct problem once, after the pools that have it. */
+export function foldedProblems(pools: PoolStatus[]): string[] {
+  const byProblem = new Map<string, string[]>();
+  for (const pool of pools) {
+    for (const problem of pool.problems)
+      byProblem.set(problem, [...(byProblem.get(problem) ?? []), nameOf(pool)]);
+  }
+  return [...byProblem].map(([problem, names]) => `${listed(names)}: ${problem}`);
+}
+
+function pauseLine(name: string, { actor, until, reason }: NonNullable<PoolStatus["pause"]>): string[] {
+  const end = until ? `for ${roughly(Date.parse(until) - Date.now())} more` : "until resumed";
+  return [paint().yellow("paused"), `${name}: by ${actor}, ${end}${reason ? `: ${quote(reason)}` : ""}`];
 }

@@ -51,11 +51,21 @@ export async function findMatches(
     : withLabels(inquiry, pool.account, labels ?? {}));
   if (servers instanceof Refusal) return servers;
   // Those with our own labels are for the pool's listing to find.
-  return servers.filter((server) => !hasLabels(server, pool.labels)).map((server) => ({ pool, server }));
+  return servers.filter((server) => !hasLabels(server, pool.labels)).map((server) => matchOf(pool, server));
+}
+
+/** An EC2 instance has no name of its own, and people know it by its Name tag. */
+function matchOf(pool: PoolState, server: CloudServer): Match {
+  const { Name: tag, [OWNERSHIP.pool]: formerPool } = server.labels;
+  const name = tag && !formerPool && pool.account?.cloud === "ec2" ? `${tag} (${server.id})` : server.name;
+  return { pool, server: { ...server, name: pool.account?.redact(name) ?? name } };
 }
 
 /** Gives a function that says why a pool cannot have a server. */
-export function obstaclesIn(fleet: FleetState): (match: Match) => string | undefined {
+export function obstaclesIn(
+  fleet: FleetState,
+  spokenFor: Map<string, string>,
+): (match: Match) => string | undefined {
   const holders = new Map<string, string>();
   for (const [pool, id, { state }] of fleet.store.servers.all()) if (state !== "gone") holders.set(id, pool);
   return ({ pool, server }) => {
@@ -64,6 +74,8 @@ export function obstaclesIn(fleet: FleetState): (match: Match) => string | undef
     const closed = closedBy(pool);
     if (closed) return `${name} cannot join ${pool.name}: ${closed}`;
     if (group) return `${name} is in the Auto Scaling group ${quote(group)}; detach it first`;
+    const adopter = spokenFor.get(id) ?? fleet.name;
+    if (adopter !== fleet.name) return `${name} has been adopted by the fleet ${adopter}; cancel that first`;
     if (theirFleet !== fleet.name)
       return `${name} belongs to the fleet ${quote(theirFleet)}; release it there, or take its tidescale labels off`;
     const named = fleet.pools.get(labels[OWNERSHIP.pool] ?? "");
@@ -87,7 +99,7 @@ async function findForeign(inquiry: Inquiry, fleet: FleetState, only: PoolState 
     if (servers instanceof Refusal) return servers;
     for (const server of servers) {
       const pool = fleet.pools.get(server.labels[OWNERSHIP.pool] ?? "");
-      if (pool?.account === account && !hasLabels(server, pool.labels)) matches.push({ pool, server });
+      if (pool?.account === account && !hasLabels(server, pool.labels)) matches.push(matchOf(pool, server));
     }
   }
   return matches;

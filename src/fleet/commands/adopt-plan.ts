@@ -11,8 +11,8 @@ import { type Match, obstaclesIn } from "./adopt-matches.ts";
 
 export type Joining = Map<PoolState, CloudServer[]>;
 
-export function adoptionOf(fleet: FleetState, matches: Match[]) {
-  const obstacleTo = obstaclesIn(fleet);
+export function adoptionOf(fleet: FleetState, matches: Match[], spokenFor: [string, string][]) {
+  const obstacleTo = obstaclesIn(fleet, new Map(spokenFor));
   const outsiders = matches.filter(
     ({ pool, server }) => (pool.server(server.id)?.state ?? "gone") === "gone",
   );

@@ -23,6 +23,8 @@ export interface AdoptInput extends FleetInput {
   dryRun?: boolean;
   /** Whether the actor may choose servers that do not carry this fleet's label. The pool could then delete them. */
   mayChoose: boolean;
+  /** Servers that fleets have adopted and not labelled, with each one's fleet. No cloud shows whose they are. */
+  spokenFor: [id: string, fleet: string][];
 }
 
 /** Makes existing servers count as a pool's from now on. The alarm's pass then labels them. */
@@ -37,11 +39,11 @@ export async function adopt(fleet: FleetState, input: AdoptInput): Promise<Adopt
   const { revision } = fleet.current ?? {};
   const matches = await findMatches(fleet, only, asked);
   if (matches instanceof Refusal) return matches;
-  const shown = essenceOf(adoptionOf(fleet, matches).pools);
+  const shown = essenceOf(adoptionOf(fleet, matches, input.spokenFor).pools);
   const plan = (await digestOf(shown)).slice(0, 16);
 
   // Other commands and the pass have run during each await.
-  const { joining, pools, skipped } = adoptionOf(fleet, matches);
+  const { joining, pools, skipped } = adoptionOf(fleet, matches, input.spokenFor);
   if (revision !== fleet.current?.revision || essenceOf(pools) !== shown)
     return new Refusal("conflict", "the fleet changed while its cloud was being asked; try again");
   const obstacle =
@@ -53,6 +55,10 @@ export async function adopt(fleet: FleetState, input: AdoptInput): Promise<Adopt
   const refusal = unseenRisk(answer, asked.plan);
   if (!refusal) commit(fleet, joining, input.actor);
   return refusal ?? answer;
+}
+
+export function adoptees({ pools }: FleetState, _: object): string[] {
+  return [...pools.values()].flatMap((pool) => pool.adoptees().map(({ id }) => id));
 }
 
 /** Gives up on the servers that have not been labelled. */

@@ -14,6 +14,7 @@ import type { ApplyAnswer, PoolChange } from "../views.ts";
 import {
   changesOf,
   type Dropped,
+  dataAtRisk,
   fateOf,
   leavingPools,
   newSecretRoutes,
@@ -57,7 +58,7 @@ export async function apply(fleet: FleetState, input: ApplyInput): Promise<Apply
   const now = clock.now();
   const pools = changesOf(fleet, read.fleet, dropped, now);
   const changed = read.document !== fleet.current?.revision.document;
-  const warnings = warningsOf(fleet, read.fleet, now);
+  const warnings = [...dataAtRisk(fleet, pools), ...warningsOf(fleet, read.fleet, now)];
   if (!dryRun) commit(fleet, read, pools, input, now);
   const revision = fleet.current?.revision.number ?? 0;
   return { fleet: input.fleet, revision, dry_run: dryRun, changed, pools, notes: read.notes, warnings };

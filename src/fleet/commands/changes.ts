@@ -9,6 +9,7 @@ import { listed, plural } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
 import { pauseAt } from "../pause.ts";
 import { PoolState } from "../pool.ts";
+import { namesOf } from "../problems.ts";
 import { planOf, survey } from "../survey.ts";
 import type { PoolChange } from "../views.ts";
 
@@ -120,6 +121,20 @@ export function orphanedRequests(pool: PoolState, { rules }: Pool, now: number) 
   return pool
     .openRequests(now)
     .filter((request) => request.rule && !rules.some((rule) => refersTo(request.rule, rule)));
+}
+
+export function dataAtRisk({ pools }: FleetState, changes: PoolChange[]): string[] {
+  return changes.flatMap(({ pool, remove }) => {
+    const leaving = new Set(remove);
+    const stopped =
+      pools
+        .get(pool)
+        ?.servers()
+        .filter(({ name, state }) => state === "unhealthy" && leaving.has(name)) ?? [];
+    return stopped.length > 0
+      ? `${pool}: among those removed, these no longer run and may hold data: ${namesOf(stopped)}`
+      : [];
+  });
 }
 
 /** The secrets that `next` would send to a host that the current revision does not send them to. */

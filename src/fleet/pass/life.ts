@@ -1,8 +1,10 @@
 // How a server's record follows what its cloud shows.
+
 import { OWNERSHIP } from "../../providers/labels.ts";
 import type { CloudServer } from "../../providers/provider.ts";
 import { formatDuration } from "../../time/duration.ts";
 import { HOUR, MINUTE, SECOND } from "../../time/units.ts";
+import type { EventKind } from "../event-kinds.ts";
 import { payOwed } from "../owed.ts";
 import type { PoolState } from "../pool.ts";
 import type { ServerRecord } from "../store/records.ts";
@@ -132,7 +134,7 @@ function measureBoot(pool: PoolState, tookMs: number): void {
 }
 
 /** The first failure is replaced at once. When replacements fail too, each generation waits twice as long. */
-function fail(pool: PoolState, server: ServerRecord, kind: string, message: string, now: number): void {
+function fail(pool: PoolState, server: ServerRecord, kind: EventKind, message: string, now: number): void {
   pool.event(kind, message);
   const last = pool.record.bootBackoff;
   if (last && server.bootStartedAt < last.at) return;

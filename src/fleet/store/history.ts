@@ -12,7 +12,7 @@ export interface Revision {
 export interface EventQuery {
   /** Only the events of these pools. */
   pools?: string[];
-  kind?: string;
+  kinds?: string[];
   actor?: string;
   after?: number;
   before?: number;
@@ -53,15 +53,15 @@ export class History {
   }
 
   /** Oldest first: the first events past `after`, or else the last ones. */
-  events({ pools, kind, actor, after, before = Number.MAX_SAFE_INTEGER, limit }: EventQuery): EventRecord[] {
+  events({ pools, kinds, actor, after, before = Number.MAX_SAFE_INTEGER, limit }: EventQuery): EventRecord[] {
     const query = `SELECT * FROM events WHERE id > ? AND id < ?
       AND (? IS NULL OR pool IN (SELECT value FROM json_each(?)))
-      AND (? IS NULL OR kind = ?) AND (? IS NULL OR actor = ?)
+      AND (? IS NULL OR kind IN (SELECT value FROM json_each(?)))
+      AND (? IS NULL OR actor = ?)
       ORDER BY id ${after === undefined ? "DESC" : "ASC"} LIMIT ?`;
-    const filters = [pools && JSON.stringify(pools), kind, actor].flatMap((value) => [
-      value ?? null,
-      value ?? null,
-    ]);
+    const filters = [pools && JSON.stringify(pools), kinds && JSON.stringify(kinds), actor].flatMap(
+      (value) => [value ?? null, value ?? null],
+    );
     return this.#sql
       .run<EventRecord>(query, after ?? 0, before, ...filters, limit)
       .sort((a, b) => a.id - b.id);

@@ -1,0 +1,31 @@
+const ASKED = [
+  "applied",
+  "request",
+  "extended",
+  "cancelled",
+  "approved",
+  "rejected",
+  "paused",
+  "resumed",
+  "dropping",
+  "adopting",
+  "imported",
+] as const;
+const DECIDED = ["count", "proposal", "expired", "observed", "dropped"] as const;
+const ANSWERED = [
+  "created",
+  "not-created",
+  "ready",
+  "failed",
+  "unhealthy",
+  "lost",
+  "removed",
+  "released",
+  "adopted",
+  "protected",
+  "problem",
+  "resolved",
+] as const;
+
+export const EVENT_KINDS = [...ASKED, ...DECIDED, ...ANSWERED] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
