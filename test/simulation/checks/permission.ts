@@ -36,7 +36,8 @@ export function permission(referee) {
       if (call.kind !== "remove" && call.kind !== "release") return;
       const ids = call.input.map((server) => server.id ?? server);
       const stranger = ids.find((id) => !lives.has(id));
-      if (stranger) referee.breach(2, "our server", `a ${call.kind} of ${stranger}, which we never made`);
+      if (ids.length === 0) referee.breach(2, "our server", `a ${call.kind} that names no server`);
+      else if (stranger) referee.breach(2, "our server", `a ${call.kind} of ${stranger}, which we never made`);
       else judge(call, lives.get(ids[0]).pool);
     },
     stored(_call, _outcome, listing) {
