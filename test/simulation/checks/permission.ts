@@ -37,7 +37,8 @@ export function permission(referee) {
       const ids = call.input.map((server) => server.id ?? server);
       const stranger = ids.find((id) => !lives.has(id));
       if (ids.length === 0) referee.breach(2, "our server", `a ${call.kind} that names no server`);
-      else if (stranger) referee.breach(2, "our server", `a ${call.kind} of ${stranger}, which we never made`);
+      else if (stranger)
+        referee.breach(2, "our server", `a ${call.kind} of ${stranger}, which we never made`);
       else judge(call, lives.get(ids[0]).pool);
     },
     stored(_call, _outcome, listing) {
