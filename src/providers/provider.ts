@@ -90,6 +90,8 @@ export interface Traits {
   billing: Billing;
   /** How long the cloud may take to show a change in every answer. */
   visibilityMs: number;
+  /** A launch's key stops a second create only while the first one's server exists. */
+  keyEndsWithServer?: true;
   /** How many servers, or actions, one call takes. */
   batch: Record<"page" | "inspect" | "create" | "remove" | "release" | "claim" | "actions", number>;
   rateLimits: Record<CallKind, RateLimit>;

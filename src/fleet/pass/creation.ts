@@ -61,12 +61,12 @@ export function settleIntents(turn: Turn): Call | undefined {
 }
 
 /** Closes the intents whose servers have all been seen, such as in a listing. */
-export function closeFulfilledIntents(pool: PoolState): void {
-  const idle = pool.intents().filter(({ id }) => !pool.busy.has(id));
+export function closeFulfilledIntents(pool: PoolState, now: number): void {
+  const idle = pool.intents().filter(({ id, fulfilled }) => !fulfilled && !pool.busy.has(id));
   const records = idle.length > 0 ? [...pool.fleet.store.servers.in(pool.name).values()] : [];
   for (const intent of idle) {
     const made = records.filter((server) => server.intent === intent.id);
-    if (made.length >= intent.launch.count) close(pool, intent, made);
+    if (made.length >= intent.launch.count) close(pool, intent, made, now);
   }
 }
 
@@ -85,7 +85,7 @@ function send({ pool, account, now: sentAt }: Turn, previous: IntentRecord): Cal
     send: () => account.provider.create(intent.launch),
     succeeded(servers, now) {
       record(pool, servers, sentAt, now);
-      close(pool, intent, servers);
+      close(pool, intent, servers, now);
     },
     failed(failure, now) {
       if (failure.kind === "unknown")
@@ -105,7 +105,7 @@ function lookFor({ pool, account, now: askedAt }: Turn, intent: IntentRecord, is
     send: () => account.provider.find(intent.launch),
     succeeded(servers, now) {
       record(pool, servers, askedAt, now);
-      if (isVisible || servers.length >= intent.launch.count) close(pool, intent, servers);
+      if (isVisible || servers.length >= intent.launch.count) close(pool, intent, servers, askedAt);
       else put(pool, { ...intent, lookedFor: true });
     },
     failed(failure, now) {
@@ -124,8 +124,23 @@ function record(pool: PoolState, servers: CloudServer[], askedAt: number, now: n
   }
 }
 
-function close(pool: PoolState, { id, launch }: IntentRecord, servers: readonly { name: string }[]): void {
-  pool.fleet.store.intents.delete(pool.name, id);
+/** Where a key is free again once its server has gone, an overtaken send can still make another in its place. */
+function mayLandAgain({ account }: PoolState, { sendsLeft, sentAt }: IntentRecord, now: number): boolean {
+  if (!account?.provider.traits.keyEndsWithServer) return false;
+  return sendsLeft < SENDS_PER_INTENT - 1 && now < account.visibleAt(sentAt);
+}
+
+function close(
+  pool: PoolState,
+  intent: IntentRecord,
+  servers: readonly { name: string }[],
+  now: number,
+): void {
+  const { id, launch, sentAt } = intent;
+  if (mayLandAgain(pool, intent, now))
+    put(pool, { id, launch, sentAt, sendsLeft: 0, lookedFor: true, fulfilled: true });
+  else pool.fleet.store.intents.delete(pool.name, id);
+  if (intent.fulfilled) return;
   if (servers.length === 0) {
     pool.event("not-created", `the create call for ${launch.name} is confirmed to have made nothing`);
     return;

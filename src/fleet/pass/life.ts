@@ -27,9 +27,14 @@ export function observe(
 ): void {
   const known = pool.server(seen.id) ?? discovered(pool, seen, now);
   if (known.state === "gone") return;
+  // Answers overtake each other. One that was asked for before the server ran does not show a restart.
+  const isLate =
+    known.status === "running" &&
+    seen.status === "starting" &&
+    (known.state === "booting" || askedAt <= known.since);
   const server: ServerRecord = {
     ...known,
-    status: seen.status,
+    status: isLate ? known.status : seen.status,
     address: seen.address,
     protected: seen.protected,
     listed: known.listed || listed,

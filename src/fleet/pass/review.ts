@@ -14,7 +14,7 @@ import { noteResumed } from "./handover.ts";
 
 /** Brings a pool's records up to the present, and writes an event for each change. It makes no call. */
 export function review(pool: PoolState, now: number): void {
-  closeFulfilledIntents(pool);
+  closeFulfilledIntents(pool, now);
   if (pool.record.dropped && pool.isEmpty() && pool.busy.size === 0) {
     pool.event("dropped", "its last server has left, and the pool is forgotten");
     pool.fleet.retire(pool);

@@ -98,6 +98,8 @@ export interface IntentRecord {
   sendsLeft: number;
   /** The cloud has been asked about it since it was last sent. */
   lookedFor: boolean;
+  /** Its servers have been seen. It stays only until an earlier send can no longer land. */
+  fulfilled?: true;
   backoff?: Backoff;
 }
 

@@ -26,6 +26,7 @@ const PROJECT_LIMIT = { burst: 3600, perSecond: 1 };
 const TRAITS: Traits = {
   billing: { unitMs: HOUR, minimumMs: HOUR },
   visibilityMs: MINUTE,
+  keyEndsWithServer: true,
   batch: { page: 50, inspect: 1, create: 1, remove: 1, release: 1, claim: 1, actions: 25 },
   rateLimits: {
     read: PROJECT_LIMIT,
