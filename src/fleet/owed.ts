@@ -10,10 +10,12 @@ export function owedAfter(pool: PoolState, desired: number, now: number): number
   const { owed, desired: before } = pool.record;
   const present = pool.present();
   const working = present.filter(isCapacity);
-  const moved = owed + (before ?? desired) - desired;
+  const unserved = Math.min(0, working.length - desired);
+  if (before === null) return unserved;
+  const moved = owed + before - desired;
   const capped = Math.min(moved, Math.max(0, present.length - desired));
   // A held pool creates nothing, so a rise stays unserved even where a surplus happens to cover it.
-  return pool.isHeld(now) ? capped : Math.max(capped, Math.min(0, working.length - desired));
+  return pool.isHeld(now) ? capped : Math.max(capped, unserved);
 }
 
 /** The removals that the fall still calls for. Deletes in flight, or that may have worked, have served it. */

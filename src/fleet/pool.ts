@@ -6,6 +6,7 @@ import type { CallKind, CloudServer } from "../providers/provider.ts";
 import type { Account } from "./account.ts";
 import type { EventKind } from "./event-kinds.ts";
 import type { FleetState } from "./fleet.ts";
+import { handoverAt } from "./pass/handover.ts";
 import { pauseAt } from "./pause.ts";
 import type { IntentRecord, PauseRecord, PoolRecord, RequestRecord, ServerRecord } from "./store/records.ts";
 import { ALL } from "./store/store.ts";
@@ -102,8 +103,12 @@ export class PoolState {
     return [...open.values()].reduce((sum, unseen) => sum + Math.max(0, unseen), 0);
   }
 
+  /** Whether it is known to have no server, not even one that a former controller made. */
   isEmpty(): boolean {
-    return this.servers().length === 0 && this.intents().length === 0;
+    return (
+      this.servers().length + this.intents().length === 0 &&
+      handoverAt(this.fleet, this.account) === undefined
+    );
   }
 
   /** Oldest first, ended ones included. */

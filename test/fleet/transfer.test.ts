@@ -136,6 +136,19 @@ describe.each(CLOUDS)("on %s, where the former controller went on after the expo
     expect(rig.states()).toEqual(["stopped", "running"]);
   });
 
+  test("a pool that was empty then is not taken to be empty still", async () => {
+    const rig = await Rig.running(poolOn(cloud, 0));
+    const backup = await save(rig);
+    rig.cloud.conditions.listLagMs = 30 * SECOND;
+    await rig.request({ def: "1" });
+    await rig.wait(SECOND);
+    await moveTo(rig, backup);
+    expect((await rig.apply([])).body.detail).toContain("may have servers not yet seen");
+    await rig.apply([], { query: "?dropped=remove" });
+    await rig.wait(10 * MINUTE);
+    expect([rig.ids(), (await rig.http("GET", FLEET)).body.pools]).toEqual([[], []]);
+  });
+
   test("a fall of the count that it has served costs no stopped server", async () => {
     const rig = await Rig.running(poolOn(cloud, 1));
     await rig.request({ def: "2", expire: "2m" });

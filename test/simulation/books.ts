@@ -9,7 +9,7 @@ const NONE = new Map();
 /** What a fleet's database holds, which is all that outlasts a crash. Nothing here comes from the engine's memory. */
 export class Books {
   /** Rises with each write to a table, so that a check can skip a step that changed nothing of its concern. */
-  versions = { revisions: 0, pools: 0, requests: 0, servers: 0, intents: 0 };
+  versions = { fleet: 0, revisions: 0, pools: 0, requests: 0, servers: 0, intents: 0 };
   #database;
   #tables = new Map();
   #revision;
@@ -26,17 +26,27 @@ export class Books {
     else this.#tables.delete(name);
   }
 
+  forget() {
+    this.#tables.clear();
+    for (const name in this.versions) this.versions[name]++;
+  }
+
   /** What a pool is meant to do now. Undefined for one that is unknown or forgotten. */
   termsOf(name, now) {
     const { fleet } = this.revision();
     const record = this.pools().get(name);
     const config = fleet.pools.get(name);
     if (!config && !record?.dropped) return undefined;
-    const { lock, notUse, deleteLock, replaceUnhealthy } = config ?? fleet.locks;
+    const { lock, notUse, observeOnly, deleteLock, replaceUnhealthy } = config ?? fleet.locks;
     const facts = { ...record, requests: this.requests(name, now) };
     const { desired, max } = config ? countAt(config, facts, now) : { desired: 0, max: 0 };
-    const isPaused = record.pause !== undefined && now < (record.pause.until ?? Infinity);
-    const frozenBy = (lock && "lock") || (notUse && "not_use") || (isPaused && "pause");
+    const isPaused = ({ pause }) => pause !== undefined && now < (pause.until ?? Infinity);
+    const frozenBy =
+      (lock && "lock") ||
+      (notUse && "not_use") ||
+      (observeOnly && "observe_only") ||
+      (isPaused(record) && "pause") ||
+      (isPaused(this.fleet()) && "fleet's pause");
     const dropped = record.dropped?.servers;
     return { config, facts, desired, max, deleteLock, replaceUnhealthy, dropped, frozenBy };
   }
@@ -48,8 +58,12 @@ export class Books {
     return new Set(pools.flatMap((pool) => pool?.provider?.config.kind ?? []));
   }
 
+  fleet() {
+    return this.records("fleet").get("fleet");
+  }
+
   owner() {
-    return this.records("fleet").get("fleet").owner;
+    return this.fleet().owner;
   }
 
   pools() {

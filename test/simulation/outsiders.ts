@@ -42,7 +42,13 @@ export class Outsiders {
   }
 
   removeForeignServers() {
-    for (const { id } of this.#cloud.servers()) if (this.#foreign.has(id)) this.#cloud.destroy(id);
+    for (const { id, labels } of this.#cloud.servers()) {
+      const life = this.#lives.get(id);
+      const isTakenOver = life?.isAdopted && ![undefined, "another"].includes(labels[OWNERSHIP.owner]);
+      if (!this.#foreign.has(id) || isTakenOver) continue;
+      if (life) life.wasDestroyed = true;
+      this.#cloud.destroy(id);
+    }
     this.#foreign.clear();
   }
 
@@ -82,7 +88,7 @@ export class Outsiders {
   #toOne(fault, deed, wantedState?) {
     const isFit = ({ id, labels, state }) =>
       this.#lives.has(id) &&
-      labels[OWNERSHIP.owner] &&
+      (labels[OWNERSHIP.owner] || this.#lives.get(id).isAdopted) &&
       state !== "deleting" &&
       state === (wantedState ?? state);
     const server = this.#random.pick(this.#cloud.servers().filter(isFit));

@@ -1,5 +1,6 @@
 import { CLOUDS, fleetOf } from "../support/fleet-files.ts";
 import { FLEET } from "../support/rig.ts";
+import { Admins } from "./admins.ts";
 import { randomLocks, randomPool } from "./random-fleet.ts";
 
 const NAMES = ["web", "jobs", "edge"];
@@ -13,10 +14,14 @@ export class People {
   #clouds;
   #pools;
   #requests = [];
+  /** The pools of each revision. */
+  #revisions = new Map();
+  #admins;
 
   constructor(rig, random) {
     this.#rig = rig;
     this.#random = random;
+    this.#admins = new Admins(rig, random, (...command) => this.#send(...command));
     this.#clouds = random.pick([["hetzner"], ["hetzner"], ["ec2"], CLOUDS]);
     this.#pools = NAMES.slice(0, random.between(1, 3)).map((name) => this.#newPool(name));
   }
@@ -40,18 +45,16 @@ export class People {
       answer,
       answer,
       () => this.#cancel(),
-      () =>
-        this.#onPool(
-          { kind: "pause", pool },
-          "POST",
-          "/pause",
-          chance(0.7) ? { expire: `${between(5, 90)}s` } : {},
-        ),
+      () => this.#pause(pool, chance(0.7) ? between(5, 90) : undefined),
+      () => (chance(0.5) ? this.#pause(undefined, chance(0.8) ? between(5, 60) : undefined) : this.resume()),
+      () => this.#rollBack(),
+      () => this.#admins.adopt(pool, provider),
+      () => this.#admins.act(pool, provider),
       () => this.resume(pool),
       () => this.#riseWhilePaused(pool),
       () => this.#apply([...others, randomPool(this.#random, pool, provider)]),
       () => change({ scale: { ...scale, max: [{ def: Math.max(0, scale.max[0].def - between(1, 4)) }] } }),
-      () => change(randomLocks(this.#random, 0.15)),
+      () => change(randomLocks(this.#random, 0.12)),
       () => this.#apply(others, pick(["", "?dropped=remove", "?dropped=release"])),
       () => {
         const added = this.#newPool(pick(NAMES));
@@ -60,8 +63,38 @@ export class People {
     ])();
   }
 
-  resume(pool) {
+  /** Without a pool, the fleet. */
+  resume(pool?) {
     return this.#onPool({ kind: "resume", pool }, "DELETE", "/pause");
+  }
+
+  /** Exports the fleet, and gives a function that moves it to a new controller as it stood then. */
+  exportFleet() {
+    return this.#admins.exportFleet();
+  }
+
+  #pause(pool, seconds) {
+    const until = this.#rig.clock.now() + (seconds ?? Infinity) * 1000;
+    return this.#onPool(
+      { kind: "pause", pool, until },
+      "POST",
+      "/pause",
+      seconds ? { expire: `${seconds}s` } : {},
+    );
+  }
+
+  async #rollBack() {
+    const { pick } = this.#random;
+    const [number, pools] = pick([...this.#revisions].slice(-4));
+    const path = `${FLEET}/revisions/${number}/rollback${pick(["", "?dropped=remove", "?dropped=release"])}`;
+    this.#applied(pools, await this.#send({ kind: "apply", name: "rollback", pools }, "POST", path));
+  }
+
+  #applied(pools, { status, body }) {
+    if (status === 422) throw new Error(body.detail);
+    if (status !== 200) return;
+    this.#pools = pools;
+    this.#revisions.set(body.revision, pools);
   }
 
   async look() {
@@ -73,10 +106,8 @@ export class People {
   }
 
   async #apply(pools, query = "") {
-    const file = fleetOf(pools, { defaults: randomLocks(this.#random, 0.02) });
-    const { status, body } = await this.#send({ kind: "apply", pools }, "PUT", FLEET + query, file);
-    if (status === 422) throw new Error(body.detail);
-    if (status === 200) this.#pools = pools;
+    const file = fleetOf(pools, { defaults: randomLocks(this.#random, 0.015) });
+    this.#applied(pools, await this.#send({ kind: "apply", pools }, "PUT", FLEET + query, file));
   }
 
   async #request(pool, max) {
@@ -97,7 +128,7 @@ export class People {
 
   /** The count rises and falls, and no server comes of it. */
   async #riseWhilePaused(pool) {
-    await this.#onPool({ kind: "pause", pool }, "POST", "/pause", { expire: "10s" });
+    await this.#pause(pool, 10);
     await this.#onPool({ kind: "request", pool }, "POST", "/requests", { def: "+1", expire: "5s" });
   }
 
@@ -115,14 +146,18 @@ export class People {
   }
 
   #onPool(command, method, path, body?) {
+    if (!command.pool)
+      return this.#send({ ...command, name: `${command.kind} fleet` }, method, FLEET + path, body);
     return this.#send(command, method, `${FLEET}/pools/${command.pool}${path}`, body);
   }
 
   async #send(command, method, path, body?) {
     this.onAsk(command);
+    this.#admins.noteAsk(command);
     const text = body && JSON.stringify(body);
     const headers = { "Content-Length": String(text?.length ?? 0) };
     const answer = await this.#rig.http(method, path, text, headers);
+    this.#admins.noteAsk(command);
     this.onCommand({ ...command, answer, sent: `${method} ${path} ${text ?? ""}` });
     return answer;
   }

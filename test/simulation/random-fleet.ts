@@ -11,7 +11,12 @@ function randomWindow({ between, chance }) {
 }
 
 export function randomLocks({ chance }, probability) {
-  return { lock: chance(probability), delete_lock: chance(probability), not_use: chance(probability) };
+  return {
+    lock: chance(probability),
+    delete_lock: chance(probability),
+    not_use: chance(probability),
+    observe_only: chance(probability),
+  };
 }
 
 export function randomPool(random, hostname, cloud) {
@@ -45,6 +50,6 @@ export function randomPool(random, hostname, cloud) {
     running_timeout: BOOT_TIMEOUT_S,
     running_wait: pick([10, 20, 30]),
     ...(chance(0.15) && cloud === "hetzner" && { firewalls: ["web"] }),
-    ...randomLocks(random, 0.04),
+    ...randomLocks(random, 0.03),
   });
 }

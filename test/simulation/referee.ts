@@ -16,6 +16,7 @@ import { Listings } from "./listings.ts";
 /**
  * Each takes the referee, and gives handlers for the events that concern it:
  * - `send(call)`: the controller sends a call.
+ * - `inquire(call)`: a command, and no pass, sends one.
  * - `answer(call, outcome, listing)`: it is about to hear an outcome.
  * - `stored(call, outcome, listing)`: it has handled that outcome, and no write failed.
  * - `created(server, call)`: the cloud has made a server.
@@ -42,8 +43,8 @@ export class Referee {
   breaches = [];
   listings = new Listings();
   /**
-   * The truth about each server that the controller made, by id: its `pool`, `intent` and `boot`, and whether it
-   * `mayHoldData`, `isDeletedByUs`, or `wasStopped` or `wasDestroyed` by outsiders.
+   * The truth about each server that the controller made or adopted, by id: its `pool`, `intent` and `boot`, and whether
+   * it `isAdopted`, `mayHoldData`, `isDeletedByUs`, or `wasStopped` or `wasDestroyed` by outsiders.
    */
   lives = new Map();
   /** The calls that the living process waits for. */
@@ -81,6 +82,7 @@ export class Referee {
 
   onSend(call) {
     this.#noteStored();
+    if (call.isInquiry) return this.#tell("inquire", call);
     this.#inFlight.add(call);
     this.#tell("send", call);
     this.listings.onSend(call);
@@ -88,6 +90,7 @@ export class Referee {
 
   /** Gives the listing that this answer ends, if it ends one. */
   onAnswer(call, outcome) {
+    if (call.isInquiry) return undefined;
     this.#inFlight.delete(call);
     const listing = this.listings.onAnswer(call, outcome);
     this.#heard = { call, outcome, listing, upsets: this.upsets };
@@ -100,6 +103,8 @@ export class Referee {
   }
 
   onCommand(command) {
+    if (command.kind === "import") this.books.forget();
+    if (command.kind === "adopt" && command.answer.status === 200) this.#adopted(command.answer.body.pools);
     this.#tell("command", command);
   }
 
@@ -119,6 +124,24 @@ export class Referee {
     const { [OWNERSHIP.pool]: pool, [OWNERSHIP.intent]: intent } = server.labels;
     this.lives.set(server.id, { pool, intent, boot: cloud.conditions.boot });
     this.#tell("created", server, network.arriving);
+  }
+
+  #adopted(pools) {
+    for (const { pool, adopt } of pools) {
+      for (const { id, status } of adopt) {
+        const { wasStopped, wasDestroyed, isDeletedByUs } = this.lives.get(id) ?? {};
+        const boot = status === "running" ? "ok" : "unknown";
+        this.lives.set(id, {
+          pool,
+          boot,
+          wasStopped,
+          wasDestroyed,
+          isDeletedByUs,
+          isAdopted: true,
+          mayHoldData: true,
+        });
+      }
+    }
   }
 
   #deleted({ id }) {

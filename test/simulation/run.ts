@@ -1,3 +1,4 @@
+import "./instant-digest.ts";
 import { OWNERSHIP } from "../../src/providers/labels.ts";
 import { MINUTE, SECOND } from "../../src/time/units.ts";
 import { CLOUDS } from "../support/fleet-files.ts";
@@ -27,7 +28,9 @@ export async function simulate(seed) {
   }
   tally.seeds = 1;
   tally.simulatedMs = rig.clock.now() - START;
-  tally.faults["failed boot"] = [...referee.lives.values()].filter(({ boot }) => boot !== "ok").length;
+  tally.faults["failed boot"] = [...referee.lives.values()].filter(
+    ({ boot, isAdopted }) => !isAdopted && boot !== "ok",
+  ).length;
   return { breaches: referee.breaches, tally, story, database: rig.host.database };
 }
 
@@ -75,8 +78,8 @@ function connect({ random, rig, tally, story, referee, people, weather, isStormy
     referee.onAsk(command);
   };
   people.onCommand = (command) => {
-    count(tally.commands, command.kind);
-    story.add(`$ ${command.sent}: ${command.answer.status}`);
+    if (command.answer.status < 300) count(tally.commands, command.name ?? command.kind);
+    story.add(`$ ${command.sent.slice(0, 2000)}: ${command.answer.status}`);
     referee.onCommand(command);
   };
   clock.afterStep = () => {
@@ -102,12 +105,24 @@ async function storm({ random, rig, people, weather, isStormy }) {
   rig.startCron();
   weather.start();
   next();
+  if (random.chance(0.12)) moveController(random, rig.clock, people);
   await rig.wait(STORM_MS);
+}
+
+/** The controller goes on for a while after an export. Then it is lost, and a new one takes the export. */
+function moveController({ between }, clock, people) {
+  clock.after(between(0, 4 * MINUTE), async () => {
+    const move = await people.exportFleet();
+    clock.after(between(0, MINUTE), async () => {
+      if (await move()) clock.after(between(0, 20 * SECOND), () => people.resume());
+    });
+  });
 }
 
 async function calm({ rig, referee, people, outsiders, weather }) {
   weather.stop();
   for (const [pool, { pause }] of [...referee.books.pools()]) if (pause) await people.resume(pool);
+  if (referee.books.fleet().pause) await people.resume();
   // Not before the storm's last deletes have landed, or one that protection should have refused would work.
   await rig.wait(MINUTE);
   outsiders.liftProtection();

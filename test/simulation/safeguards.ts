@@ -23,6 +23,20 @@ export const SAFEGUARDS = {
   "A create is repeated only while it is wanted": [creation(" && isStillWanted(turn)", "")],
   "A pause stops changes": [pool(" || this.pause(now) !== undefined", "")],
   "`lock` stops changes": [pool("config.lock || ", "")],
+  "A fleet's pause stops changes": [pool(", this.fleet.record?.pause", "")],
+  "`observe_only` stops changes": [pool("this.isObserving(config) || ", "")],
+  "A held pool labels nothing": [
+    inFile("fleet/pass/adoption")("isHeld = pool.isHeld(now)", "isHeld = false"),
+  ],
+  "Nothing is removed in the middle of an adoption": [removal("pool.adoptees().length > 0", "false")],
+  "An adopted server may hold data": [
+    life("hasRun: true", "hasRun: false"),
+    life('? "ready" : "unhealthy"', '? "ready" : "failed"'),
+  ],
+  "An import starts paused": [command("transfer")("fleet.update({\n      pause,", "fleet.update({")],
+  "An import waits for the former controller's work to show": [
+    inFile("fleet/pass/handover")("return at === undefined", "return true"),
+  ],
   "`delete_lock` stops deletes": [removal("pool.config.deleteLock", "false")],
   "Another owner's server stops the pool": [pool("this.record.foreign === 0", "true")],
   "Only servers with our owner label are ours": [

@@ -19,8 +19,11 @@ test("the promises hold through 300 seeds, which have every kind of fault", { ti
   expect(results.flatMap(({ seed, breaches }) => breaches.map((breach) => ({ seed, ...breach })))).toEqual(
     [],
   );
-  const { seeds, faults } = results.reduce((total, { tally }) => addTo(total, tally), newTally());
+  const { seeds, faults, commands } = results.reduce((total, { tally }) => addTo(total, tally), newTally());
   expect(seeds).toBe(300);
+  expect(Object.keys(commands)).toEqual(
+    expect.arrayContaining(["rollback", "pause fleet", "adopt", "cancel adoption", "doctor", "import"]),
+  );
   expect(FAULTS.filter((name) => faults[name] === 0)).toEqual([]);
 });
 

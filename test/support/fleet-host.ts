@@ -40,6 +40,14 @@ export class FleetHost {
     if (wasInAlarm) this.#arm(this.alarmAt);
   }
 
+  /** Ends the engine, and throws away all that it stored. */
+  wipe() {
+    this.crash();
+    this.#arm(Infinity);
+    for (const { name } of this.database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").all())
+      this.database.exec(`DROP TABLE ${name}`);
+  }
+
   /** The alarm stays stored, and never comes. */
   loseAlarm() {
     this.#callOffAlarm();

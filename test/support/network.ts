@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { connect } from "../../src/providers/connect.ts";
 import { errorAnswer } from "../../src/simulator/faults.ts";
 
@@ -27,6 +28,8 @@ const ONE_WAY_MS = 25;
  * A call also has the method's `rest` of arguments, the `provider` that made it, and `isAlive` for its process.
  */
 export class Network {
+  /** Calls made within this are a command's own, and no pass's. */
+  inquiry = new AsyncLocalStorage();
   calls = [];
   fateOf = (_call) => ({});
   /** Runs just before a living process hears the outcome of a call. */
@@ -84,7 +87,7 @@ export class Network {
     const { isAlive } = parts;
     return new Promise((resolve) => {
       if (!isAlive()) return;
-      const call = { ...parts, at: this.#clock.now() };
+      const call = { ...parts, isInquiry: this.inquiry.getStore(), at: this.#clock.now() };
       this.calls.push(call);
       call.fate = this.fateOf(call) ?? {};
       this.#clock.after(0, () => {

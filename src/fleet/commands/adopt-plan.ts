@@ -32,12 +32,17 @@ export function adoptionOf(fleet: FleetState, matches: Match[], spokenFor: [stri
 }
 
 export function enrol(pool: PoolState, servers: CloudServer[], now: number): void {
+  const isForeign = ({ labels }: CloudServer) => labels[OWNERSHIP.pool] === pool.name;
   for (const server of servers) {
-    const adoption = { formerOwner: server.labels[OWNERSHIP.owner], labels: "theirs" as const };
+    const adoption = {
+      formerOwner: server.labels[OWNERSHIP.owner],
+      wasForeign: isForeign(server),
+      labels: "theirs" as const,
+    };
     pool.putServer({ ...stranger(server, now), adoption });
   }
   const { owed, foreign } = pool.record;
-  const reclaimed = servers.filter(({ labels }) => labels[OWNERSHIP.pool] === pool.name).length;
+  const reclaimed = servers.filter(isForeign).length;
   // A surplus that adopting makes is no fall of the count, so it is no reason to delete a stopped server.
   pool.update({ owed: Math.min(0, owed), foreign: Math.max(0, foreign - reclaimed), adopteesSeenAt: now });
 }

@@ -68,7 +68,7 @@ export const cancelAdoption = onPool(z.unknown(), (pool, _, { actor }: PoolInput
     return new Refusal("not-found", `${pool.name} has no adopted server that is still unlabelled`);
   for (const { id } of untouched) pool.fleet.store.servers.delete(pool.name, id);
   // They hold the pool still again, until a listing knows better.
-  const foreign = untouched.filter(({ adoption }) => adoption?.formerOwner).length;
+  const foreign = untouched.filter(({ adoption }) => adoption?.wasForeign).length;
   pool.update({ foreign: pool.record.foreign + foreign });
   pool.event("cancelled", `the adoption of ${namesOf(untouched)} was cancelled`, actor);
   return statusOf(pool, now);
@@ -111,7 +111,8 @@ function commit(fleet: FleetState, joining: Joining, actor: string): void {
   fleet.store.transaction(() => {
     for (const [pool, servers] of joining) {
       enrol(pool, servers, fleet.ports.clock.now());
-      // A fresh listing says whether other owners' servers remain, before anything is created.
+      // A fresh listing says whether other owners' servers remain, before anything is created or removed.
+      pool.view = undefined;
       pool.account?.update({ listedAt: undefined });
       pool.event("adopting", `adopting ${namesOf(servers)}`, actor);
       pool.touch();

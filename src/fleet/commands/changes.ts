@@ -90,7 +90,8 @@ function changeOf(
 export function obstaclesTo(fleet: FleetState, next: FleetConfig, dropped: Dropped | undefined): string[] {
   return [...fleet.pools.values()].flatMap((pool) => {
     if (pool.isEmpty()) return [];
-    const has = `${pool.name} has ${plural(pool.servers().length + pool.unconfirmed(), "server")}`;
+    const count = pool.servers().length + pool.unconfirmed();
+    const has = `${pool.name} ${count > 0 ? `has ${plural(count, "server")}` : "may have servers not yet seen"}`;
     const config = next.pools.get(pool.name);
     if (config) {
       if (config.provider && accountOf(config.provider.config) === pool.account?.key) return [];

@@ -2,7 +2,7 @@ import { decide } from "../../policy/decision.ts";
 import { nextChange } from "../../policy/timeline.ts";
 import { iso, isoOrNull, NEVER } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
-import { handedOverAt } from "../pass/handover.ts";
+import { handoverAt } from "../pass/handover.ts";
 import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
 import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
@@ -87,7 +87,7 @@ function reasonsToWait(pool: PoolState, surveyed: Survey | undefined, now: numbe
   const pause = pool.pause(now);
   const paused = pause === pool.record.pause ? "paused" : "the whole fleet is paused";
   const until = pause?.until === undefined ? "" : ` until ${zone.format(pause.until)}`;
-  const actsAt = handedOverAt(pool);
+  const actsAt = handoverAt(pool.fleet, pool.account) ?? 0;
   return [
     keep > desired && `up to ${keep} stay, as they are wanted again within five minutes`,
     pause && `${paused} by ${pause.actor}${until}, so nothing changes`,

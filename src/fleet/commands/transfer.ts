@@ -1,10 +1,12 @@
 // Export and import. The former controller may have gone on after the export, so an import trusts it only so far.
+import { accountOf } from "../../config/provider.ts";
 import { iso } from "../../time/units.ts";
 import { type FleetState, readRevision } from "../fleet.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { checksumOf, EXPORTED_TABLES, HistoryPart, type Imported, Snapshot } from "../snapshot.ts";
 import { FLEET_MIGRATIONS } from "../store/migrations.ts";
+import { ALL } from "../store/store.ts";
 import type { EventView } from "../views.ts";
 import { fileOf, register } from "./apply.ts";
 import { events } from "./history.ts";
@@ -75,7 +77,14 @@ export async function importFleet(fleet: FleetState, input: ImportInput): Promis
     for (const config of file.fleet.pools.values()) distrust(new PoolState(fleet, config));
     // Two controllers with one owner id would undo each other's work.
     const pause = { actor, reason: "imported; resume it once the former controller has stopped" };
-    fleet.update({ pause, imported: { at: now, checksum }, passFinishedAt: now });
+    const awaited = file.fleet.providers.map(accountOf);
+    for (const { dropped } of store.pools.in(ALL).values())
+      if (dropped) awaited.push(accountOf(dropped.provider.config));
+    fleet.update({
+      pause,
+      imported: { at: now, checksum, awaited: [...new Set(awaited)] },
+      passFinishedAt: now,
+    });
     if (snapshot.last_event) addEvent(fleet, snapshot.last_event);
     fleet.event(
       "imported",
@@ -119,7 +128,7 @@ export function importHistory(
 
 /** Takes out of a pool's records whatever could lead to a create or a delete that no longer applies. */
 function distrust(pool: PoolState): void {
-  pool.update({ desired: null, owed: Math.min(0, pool.record.owed) });
+  pool.update({ desired: null });
   for (const intent of pool.intents())
     pool.fleet.store.intents.put(pool.name, intent.id, { ...intent, sendsLeft: 0 });
   for (const server of pool.servers()) {

@@ -9,6 +9,7 @@ import type { FleetState } from "../fleet.ts";
 import { HOLDS } from "../limits.ts";
 import type { PoolState } from "../pool.ts";
 import { type Call, call } from "./call.ts";
+import { noteListed } from "./handover.ts";
 import { takeInventory } from "./inventory.ts";
 
 /** A little over the watchdog's minute, so that the two do not each make a listing. */
@@ -149,6 +150,9 @@ function finish(fleet: FleetState, account: Account, listing: Listing, now: numb
   }
   // A fleet listing that takes longer than the interval must still leave room for other listings.
   const listedAt = Math.max(listing.startedAt, now - QUICK_LISTING_MS);
-  if (!listing.pool) account.fleetListingMs = now - listing.startedAt;
+  if (!listing.pool) {
+    account.fleetListingMs = now - listing.startedAt;
+    noteListed(fleet, account, listing.startedAt);
+  }
   account.update({ listBackoff: undefined, ...(!listing.pool && { listedAt }) });
 }

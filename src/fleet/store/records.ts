@@ -14,7 +14,13 @@ export interface FleetRecord {
   /** How many calls its passes have made, by cloud, kind and outcome, joined with spaces. */
   calls?: Record<string, number>;
   /** Set if the fleet came from an export. The former controller may have run until `resumedAt`. */
-  imported?: { at: number; checksum: string; resumedAt?: number };
+  imported?: {
+    at: number;
+    checksum: string;
+    resumedAt?: number;
+    /** The accounts where no listing has yet shown all that it did. */
+    awaited: string[];
+  };
 }
 
 export interface PauseRecord {
@@ -83,6 +89,8 @@ export interface ServerRecord extends Pick<CloudServer, "id" | "name" | "status"
 export interface Adoption {
   /** Its owner label when the person looked. If that changes, someone else has taken it. */
   formerOwner?: string;
+  /** It had the pool's name as a label already, and so was holding the pool still. */
+  wasForeign?: boolean;
   /** `unsure`: a call to label it has no known outcome. */
   labels: "theirs" | "unsure" | "ours";
   /** When the last such call was sent. */

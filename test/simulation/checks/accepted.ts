@@ -1,5 +1,6 @@
 import { countAt } from "../../../src/policy/count.ts";
 import { proposalsAt } from "../../../src/policy/proposals.ts";
+import { MINUTE } from "../../../src/time/units.ts";
 
 const asText = (value) =>
   JSON.stringify(value, (_, part) => (typeof part === "object" ? part : part?.toString()));
@@ -29,18 +30,28 @@ const PLEDGES = {
     subject: id,
     holds: (books, now) => books.requests(pool, now).every((request) => request.id !== id),
   }),
-  pause: ({ pool, answer: { body } }) => ({
-    subject: `the pause of ${pool}`,
-    until: body.pause?.until ? Date.parse(body.pause.until) : Infinity,
-    holds: (books) => books.pools().get(pool)?.pause !== undefined,
+  pause: ({ pool, until }) => ({
+    subject: `the pause of ${pool ?? "the fleet"}`,
+    until,
+    holds: (books) => pauseOf(books, pool) !== undefined,
   }),
   resume: ({ pool }) => ({
-    subject: `the pause of ${pool}`,
-    holds: (books) => books.pools().get(pool)?.pause === undefined,
+    subject: `the pause of ${pool ?? "the fleet"}`,
+    holds: (books) => pauseOf(books, pool) === undefined,
   }),
+  import: () => PLEDGES.pause({}),
+  adopt: ({ answer: { body } }, now) => ({
+    subject: "the last adoption",
+    // The record of a server that has gone is kept for longer than this.
+    until: now + 10 * MINUTE,
+    holds: (books) => body.pools.every(({ pool, adopt }) => adopt.every(({ id }) => books.server(pool, id))),
+  }),
+  "cancel adoption": () => ({ subject: "the last adoption", until: 0 }),
   approve: verdict,
   reject: verdict,
 };
+
+const pauseOf = (books, pool) => (pool ? books.pools().get(pool) : books.fleet())?.pause;
 
 function verdict({ pool, proposal }) {
   return {
@@ -79,10 +90,11 @@ export function accepted(referee) {
     command(command) {
       const { kind, pool, pools, answer } = command;
       if (!PLEDGES[kind] || (answer.status >= 400 && answer.status < 500)) return;
+      if (kind === "import") pledges.clear();
       const isDropped = (name) => name && !pools.some(({ hostname }) => hostname === name);
       for (const [subject, pledge] of kind === "apply" ? pledges : [])
         if (pledge.restsOnFile || isDropped(pledge.pool)) pledges.delete(subject);
-      const pledge = { kind, pool, ...PLEDGES[kind](command) };
+      const pledge = { kind, pool, ...PLEDGES[kind](command, referee.now()) };
       pledges.delete(pledge.subject);
       // A dropped pool is forgotten with its last server, and all that was asked of it too.
       const isLeaving = pool && !books.revision().fleet.pools.has(pool);
@@ -90,9 +102,9 @@ export function accepted(referee) {
       verify();
     },
     step() {
-      const { revisions, pools, requests } = books.versions;
-      if (seenVersion !== revisions + pools + requests) verify();
-      seenVersion = revisions + pools + requests;
+      const { fleet, revisions, pools, requests, servers } = books.versions;
+      if (seenVersion !== fleet + revisions + pools + requests + servers) verify();
+      seenVersion = fleet + revisions + pools + requests + servers;
     },
   };
 }

@@ -20,7 +20,13 @@ export function creation(referee) {
       // Calls overtake each other, so the limit is the highest under which one was sent since this one.
       const since = creates.filter((other) => other.pool === pool && other.at >= call.at);
       const highest = (limit) => Math.max(...since.map((other) => other[limit]));
-      const servers = referee.serversOf(pool);
+      const isAdoptee = (server) =>
+        lives.get(server.id)?.isAdopted && books.server(pool, server.id)?.adoption?.labels === "theirs";
+      const labelled = referee.serversOf(pool);
+      const awaited = referee.rig.cloud
+        .servers()
+        .filter((server) => isAdoptee(server) && books.server(pool, server.id).state !== "gone");
+      const servers = [...new Map([...labelled, ...awaited].map((server) => [server.id, server])).values()];
       if (servers.length > highest("max"))
         referee.breach(1, "max", `${pool} has ${servers.length} servers, above max ${highest("max")}`);
       const sound = servers.filter((server) => {

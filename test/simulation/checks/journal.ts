@@ -5,6 +5,11 @@ export function journal(referee) {
   let seenVersion = -1;
 
   return {
+    command({ kind }) {
+      // The export lacks what was made after it. That those are found again is for the settling to show.
+      for (const [id, { pool, intent }] of kind === "import" ? lives : [])
+        if (!books.server(pool, id) && !books.records("intents", pool).has(intent)) departed.add(id);
+    },
     step() {
       const version = books.versions.servers + books.versions.intents + lives.size;
       if (version === seenVersion) return;

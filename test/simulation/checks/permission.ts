@@ -22,17 +22,34 @@ export function permission(referee) {
     if (kind === "remove" && releasing.has(pool))
       refuse("release stays", "whose servers were to be released");
     if (kind === "release" && terms.dropped !== "release") refuse("release asked", "which nobody asked for");
+    const isAdopting = [...books.records("servers", pool).values()].some(
+      ({ adoption, state }) => adoption && state !== "gone",
+    );
+    if (kind === "remove" && isAdopting) refuse("adoption first", "before all that it adopted is in");
     const listing = listings.latest(provider, pool);
-    const isForeign = ({ labels, status }) =>
-      labels[OWNERSHIP.owner] !== books.owner() && status !== "deleting";
-    if (listing?.isStored && listedIn(listing, pool).some(isForeign))
+    const isForeign = ({ id, labels, status }) =>
+      labels[OWNERSHIP.owner] !== books.owner() && status !== "deleting" && !lives.get(id)?.isAdopted;
+    if (kind !== "claim" && listing?.isStored && listedIn(listing, pool).some(isForeign))
       refuse("other owner", "where the last listing showed a server of another owner");
   }
 
+  function judgeClaim(call) {
+    const pool = call.rest[0][OWNERSHIP.pool];
+    const isAdopted = ({ id }) =>
+      lives.get(id)?.isAdopted && lives.get(id).pool === pool && books.server(pool, id)?.adoption;
+    if (call.input.every(isAdopted)) judge(call, pool);
+    else referee.breach(2, "adoption asked", `${pool} labels a server that nobody adopted into it`);
+  }
+
   return {
+    inquire({ kind }) {
+      if (!["list", "inspect", "check"].includes(kind))
+        referee.breach(2, "commands only read", `a command sent a ${kind}`);
+    },
     send(call) {
       followReleases();
       if (call.kind === "create") judge(call, call.input.labels[OWNERSHIP.pool]);
+      if (call.kind === "claim") judgeClaim(call);
       if (call.kind !== "remove" && call.kind !== "release") return;
       const ids = call.input.map((server) => server.id ?? server);
       const stranger = ids.find((id) => !lives.has(id));

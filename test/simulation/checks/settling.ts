@@ -41,7 +41,14 @@ function gapsOf(referee, { pools }) {
   const gaps = pools.flatMap((status) => {
     const servers = referee.serversOf(status.pool);
     const terms = books.termsOf(status.pool, referee.now());
-    const gap = gapOf(servers, status, terms);
+    // A frozen pool labels nothing that it has adopted.
+    const isAwaited = ({ id, adopting }) =>
+      adopting && terms.frozenBy && !servers.some((server) => server.id === id);
+    const gap = gapOf(
+      servers,
+      { ...status, servers: status.servers.filter((server) => !isAwaited(server)) },
+      terms,
+    );
     const sizes = () => `wants ${terms.desired} of ${terms.max}, has ${servers.map(({ state }) => state)}`;
     return gap ? [[4, "settles", `${status.pool} ${gap}: ${sizes()}`]] : [];
   });
@@ -62,7 +69,9 @@ function gapOf(servers, status, { desired, max, frozenBy, deleteLock, replaceUnh
     return status.ready >= desired || servers.length >= max ? undefined : "is short";
   if (dropped) return "is not forgotten";
   const running = servers.filter(({ state }) => state === "running").length;
-  const kept = replaceUnhealthy || desired === 0 ? 0 : reported("unhealthy");
+  // After an import, a boot that hangs looks like a restart, which `replace_unhealthy` does not cut short.
+  const hanging = servers.filter(({ state }) => state === "booting").length;
+  const kept = desired === 0 ? 0 : replaceUnhealthy ? hanging : reported("unhealthy");
   const isExact = running === Math.min(desired, max - kept) && servers.length === running + kept;
   const isSteady = isExact && status.ready === running && status.state !== "scaling";
   return isSteady ? undefined : `is off its count (${status.state})`;

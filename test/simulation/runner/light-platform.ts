@@ -1,7 +1,6 @@
-// Node's Request and Response pass each body through a stream, and its digest through a thread pool. That is much
+// Node's Request and Response pass each body through a stream. That is much
 // of a run, and none of it is the product. These hold the same text in a field. A test checks that a seed
 // tells the same story with them and without.
-import { createHash } from "node:crypto";
 
 class LightHeaders {
   #values = new Map();
@@ -89,9 +88,3 @@ class LightResponse extends Message {
 }
 
 Object.assign(globalThis, { Headers: LightHeaders, Request: LightRequest, Response: LightResponse });
-crypto.subtle.digest = async (algorithm, bytes) =>
-  new Uint8Array(
-    createHash(algorithm.name ?? algorithm)
-      .update(new Uint8Array(bytes))
-      .digest(),
-  ).buffer;

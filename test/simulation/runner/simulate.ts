@@ -37,7 +37,7 @@ function printCounts(title, counts) {
 
 await withBundle([], (bundle) => runSeeds(bundle, { ...options, tellStory: options.seeds === 1 }, onResult));
 printCounts("Cloud calls", total.calls);
-printCounts("Commands", total.commands);
+printCounts("Accepted commands", total.commands);
 printCounts("Faults", total.faults);
 const hours = figure(total.simulatedMs / HOUR_MS);
 console.log(`\n${figure(total.seeds)} seeds, ${hours} simulated hours, ${figure(total.steps)} steps checked`);
