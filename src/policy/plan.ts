@@ -84,18 +84,26 @@ export function surplus<Server extends PlannedServer>(
           .slice(0, count)
       : [];
 
+  // One that is starting again is about to work, so it stays where the pool is short of such.
+  const restarting = unhealthy
+    .filter((server) => !server.stopped)
+    .sort(order)
+    .reverse();
+  const awaited = new Set(restarting.slice(0, Math.max(0, target.keep - capacity.length)));
+  const idle = unhealthy.filter((server) => !awaited.has(server));
+
   const remove = [
     ...choose(failed, failed.length),
-    ...choose(unhealthy, unhealthyToGo),
+    ...choose(idle, unhealthyToGo),
     ...choose(capacity, excess),
   ];
-  const wanted = failed.length + Math.min(unhealthy.length, unhealthyToGo) + excess;
+  const wanted = failed.length + Math.min(idle.length, unhealthyToGo) + excess;
   // Protected servers still count against max. Others that do no work make way, but wanted ones never do.
   const chosen = new Set(remove);
   const overMax = () => present.length - remove.length - target.max;
   remove.push(
     ...choose(
-      unhealthy.filter((server) => !chosen.has(server)),
+      idle.filter((server) => !chosen.has(server)),
       overMax(),
     ),
   );

@@ -97,6 +97,17 @@ describe.each(CLOUDS)("on %s", (cloud) => {
   });
 });
 
+test("a starting server that the pool needs does not make way for a stopped one that EC2 protects", async () => {
+  const rig = await Rig.running(poolOn("ec2", 1, { max: 1 }), { bootMs: 20 * SECOND });
+  rig.cloud.protect(rig.ids()[0]);
+  rig.cloud.stop(rig.ids()[0]);
+  await rig.wait(2 * MINUTE);
+  const body = { ids: [rig.cloud.add({ cloud: "ec2", state: "booting" }).id] };
+  await adopt(rig, { ...body, plan: (await adopt(rig, body, `${WEB}/adopt?dry_run=true`)).plan });
+  await rig.wait(2 * MINUTE);
+  expect(rig.states()).toEqual(["stopped", "running"]);
+});
+
 async function orphaned(cloud, count, each) {
   const rig = new Rig();
   const pools = Array.from({ length: count }, (_, n) => poolOn(cloud, each, { hostname: `p${n}` }));

@@ -22,11 +22,10 @@ export class Admins {
   }
 
   act(pool, cloud) {
-    const path = `${FLEET}/pools/${pool}/adopt`;
     return this.#random.pick([
       () => this.adopt(pool, cloud),
       () => this.#adopt(`${FLEET}/adopt`, {}),
-      () => this.#send({ kind: "cancel adoption", pool }, "DELETE", path),
+      () => this.#cancel(pool),
       () =>
         this.#random.chance(0.3) &&
         this.#inquire(() => this.#send({ kind: "doctor" }, "POST", `${FLEET}/doctor?pool=${pool}`)),
@@ -66,6 +65,10 @@ export class Admins {
     };
   }
 
+  #cancel(pool) {
+    return this.#send({ kind: "cancel adoption", pool }, "DELETE", `${FLEET}/pools/${pool}/adopt`);
+  }
+
   #adopt(path, choice) {
     this.#inquire(async () => {
       const { status, body } = await this.#send(
@@ -76,6 +79,9 @@ export class Admins {
       );
       if (status === 200 && body.pools.length > 0)
         await this.#send({ kind: "adopt" }, "POST", path, { ...choice, plan: body.plan });
+      const { chance, between } = this.#random;
+      const cancel = () => this.#cancel(body.pools[0].pool);
+      if (body.pools?.length > 0 && chance(0.15)) this.#rig.clock.after(between(0, 300), cancel);
     });
   }
 

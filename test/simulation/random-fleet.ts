@@ -6,7 +6,7 @@ export const LAST_EDGE_MINUTE = 9;
 
 function randomWindow({ between, chance }) {
   const from = between(0, LAST_EDGE_MINUTE - 1);
-  const date = chance(0.3) ? "2027-01-04 " : "";
+  const date = chance(0.3) ? "2027-01-04 " : "Mon ";
   return { from: `${date}08:0${from}`, to: `${date}08:0${between(from + 1, LAST_EDGE_MINUTE)}` };
 }
 
