@@ -118,7 +118,9 @@ export class FleetState {
     const at = this.ports.clock.now();
     this.store.history.addEvent({ at, pool: pool ?? null, kind, actor: actor ?? null, message });
     const level = kind === "problem" ? "warn" : "info";
-    this.ports.log({ at: iso(at), level, fleet: this.name || undefined, pool, kind, actor, message });
+    this.store.onceStored(() =>
+      this.ports.log({ at: iso(at), level, fleet: this.name || undefined, pool, kind, actor, message }),
+    );
   }
 
   #accountFor({ provider }: Pool): Account | undefined {

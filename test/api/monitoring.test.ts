@@ -151,6 +151,16 @@ describe("events and logs", () => {
       expect(entry).toMatchObject({ level: expect.any(String), message: expect.any(String) });
   });
 
+  test("tell nothing of a command that was not stored", async () => {
+    const rig = await Rig.running(poolOn("hetzner", 0));
+    let writes = 0;
+    rig.host.onWrite = () => {
+      if (++writes === 3) throw new Error("the disk is full");
+    };
+    expect((await rig.request({ def: "2" })).status).toBe(500);
+    expect(rig.logs.filter(({ kind }) => kind === "request")).toEqual([]);
+  });
+
   test.each(["after", "before"])("are paged whole with %s, and can be filtered", async (cursor) => {
     const rig = await Rig.running(poolOn("hetzner", 5));
     const all = await rig.events();

@@ -5,6 +5,7 @@ import { Table } from "./table.ts";
 export class Tables {
   readonly #sql: Sql;
   #undo: (() => void)[] | undefined;
+  #onCommit: (() => void)[] = [];
 
   constructor(sql: Sql) {
     this.#sql = sql;
@@ -18,14 +19,23 @@ export class Tables {
   transaction<Result>(work: () => Result): Result {
     if (this.#undo) return work();
     this.#undo = [];
+    this.#onCommit = [];
     try {
-      return this.#sql.transaction(work);
-    } catch (error) {
-      for (const undo of this.#undo.reverse()) undo();
-      throw error;
-    } finally {
+      const result = this.#sql.transaction(work);
       this.#undo = undefined;
+      for (const action of this.#onCommit) action();
+      return result;
+    } catch (error) {
+      for (const undo of this.#undo?.reverse() ?? []) undo();
+      this.#undo = undefined;
+      throw error;
     }
+  }
+
+  /** Runs `action` once what has been written is sure to stay. */
+  onceStored(action: () => void): void {
+    if (this.#undo) this.#onCommit.push(action);
+    else action();
   }
 
   /** What `work` gives, with everything that it wrote undone. */

@@ -3,9 +3,14 @@ export function journal(referee) {
   const { books, lives } = referee;
   const departed = new Set();
   let seenVersion = -1;
+  let importedAt = -1;
 
   return {
+    created({ id }, call) {
+      if (call.at <= importedAt) departed.add(id);
+    },
     command({ kind }) {
+      if (kind === "import") importedAt = referee.now();
       // The export lacks what was made after it. That those are found again is for the settling to show.
       for (const [id, { pool, intent }] of kind === "import" ? lives : [])
         if (!books.server(pool, id) && !books.records("intents", pool).has(intent)) departed.add(id);

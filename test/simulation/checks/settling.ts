@@ -45,7 +45,7 @@ function gapsOf(referee, { pools }) {
     const isAwaited = ({ id, adopting }) =>
       adopting && terms.frozenBy && !servers.some((server) => server.id === id);
     const gap = gapOf(
-      servers,
+      servers.map((server) => ({ ...server, boot: referee.lives.get(server.id)?.boot })),
       { ...status, servers: status.servers.filter((server) => !isAwaited(server)) },
       terms,
     );
@@ -68,10 +68,13 @@ function gapOf(servers, status, { desired, max, frozenBy, deleteLock, replaceUnh
   if (deleteLock && dropped !== "release")
     return status.ready >= desired || servers.length >= max ? undefined : "is short";
   if (dropped) return "is not forgotten";
-  const running = servers.filter(({ state }) => state === "running").length;
-  // After an import, a boot that hangs looks like a restart, which `replace_unhealthy` does not cut short.
-  const hanging = servers.filter(({ state }) => state === "booting").length;
-  const kept = desired === 0 ? 0 : replaceUnhealthy ? hanging : reported("unhealthy");
+  // A server whose start failed, and that ran all the same, is kept and not relied on.
+  const isSuspect = ({ id, boot }) =>
+    boot === "fails" && status.servers.find((server) => server.id === id).state === "unhealthy";
+  const running = servers.filter((server) => server.state === "running" && !isSuspect(server)).length;
+  // `replace_unhealthy` takes only stopped ones. After an import, a boot that hangs looks like a restart.
+  const notStopped = servers.filter(({ state }) => state !== "stopped").length - running;
+  const kept = desired === 0 ? 0 : replaceUnhealthy ? notStopped : reported("unhealthy");
   const isExact = running === Math.min(desired, max - kept) && servers.length === running + kept;
   const isSteady = isExact && status.ready === running && status.state !== "scaling";
   return isSteady ? undefined : `is off its count (${status.state})`;
