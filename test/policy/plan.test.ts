@@ -111,7 +111,11 @@ test("no plan creates above max, removes a protected or wanted server, or leaves
     const working = (group) => group.filter(({ state }) => state === "ready" || state === "booting");
     expect(working(left).length).toBeGreaterThanOrEqual(Math.min(working(pool).length, wanted.keep));
     if (left.length <= wanted.max) return;
-    const isWanted = (one) => working([one]).length > 0 && working(left).length <= wanted.keep;
+    const atWorkSoon = left.filter(
+      (one) => working([one]).length > 0 || (one.state === "unhealthy" && !one.stopped),
+    );
+    const isWanted = (one) =>
+      atWorkSoon.includes(one) && atWorkSoon.filter((other) => !other.protected).length <= wanted.keep;
     expect(left.filter((one) => !one.protected && !isWanted(one))).toEqual([]);
     expect(spared).toBeGreaterThan(0);
   });

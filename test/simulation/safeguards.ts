@@ -86,7 +86,9 @@ export const SAFEGUARDS = {
   "A server missing from a listing is asked about": [
     inventory("pool.missing.add(server.id);", 'moveTo(pool, server, "gone", now);'),
   ],
-  "Memory rolls back with a failed transaction": [inFile("fleet/store/tables")("this.#undo?.reverse()", "[]")],
+  "Memory rolls back with a failed transaction": [
+    inFile("fleet/store/tables")("this.#undo?.reverse()", "[]"),
+  ],
   "A pass arms a recovery alarm": [passes("setAlarm(clock.now() + RECOVERY_MS);", "")],
   "The watchdog wakes a fleet whose alarm was lost": [
     inFile("fleet/watchdog")("(await fleets.names()).map(visit)", "[]"),
