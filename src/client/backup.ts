@@ -13,7 +13,7 @@ const EVENTS_PER_PART = 1_000;
 /** A storage format: later releases must go on reading each version. */
 export const Backup = z.object({
   format: z.literal("tidescale-export"),
-  version: z.literal(1, "is from a later release; upgrade this one"),
+  version: z.literal(1, "is not 1, the only one that this release reads"),
   checksum: z.string(),
   ...TokenSnapshot.shape,
   fleets: z.array(

@@ -38,6 +38,12 @@ export function readSource(file: string, bytes: Uint8Array): Source | Finding[] 
     if (errors.length > LIMITS.errors) throw new OverLimit(offset, `${LIMITS.errors} errors`);
     errors.push({ file, line: lineAt(offset), path: "", cause, example });
   };
+  // The parser would read on past it, and a comment would swallow the keys that follow.
+  const bareReturn = text.search(/\r[^\r\n]/);
+  if (bareReturn >= 0) {
+    report(bareReturn, "lines end in a bare carriage return; save the file with LF or CRLF line ends");
+    return errors;
+  }
   const expansion = new Expansion(report);
   try {
     const tree = jsonTree(text) ?? yamlTree(text, lines, report);

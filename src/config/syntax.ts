@@ -6,7 +6,6 @@ const UNQUOTED_CRON = /\b(from|to):\s*(\*[^\s,}]*(?: +[^\s}]+){4})/;
 
 /** What copying and pasting leaves in a line, which the parser can only describe by its effect. */
 const LEFTOVERS: [RegExp, string][] = [
-  [/\r[^\r\n]/, "lines end in a bare carriage return; save the file with LF or CRLF line ends"],
   [/^\s*```/, "this line is a Markdown code fence; remove it"],
   [/^\s*\/[/*]/, "JSON has no comments; remove this one, or start it with #"],
   [/(^ *|:)\u00a0/, "this line has a non-breaking space where YAML needs a plain one"],

@@ -87,6 +87,7 @@ test("the stored document gives the same fleet", () => {
 
 test.each([
   ["carriage return", EXAMPLE.replaceAll("\n", "\r")],
+  ["carriage return", `# the shop\r${EXAMPLE}`],
   ["code fence", `\`\`\`yaml\n${EXAMPLE}\`\`\`\n`],
   ["no comments", `// the shop\n${JSON.stringify(JSON.parse(document), null, 2)}`],
   ["non-breaking space", EXAMPLE.replace("main_name: ", "main_name:\u00a0")],
