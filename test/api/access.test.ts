@@ -1,9 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { weaknessOf } from "../../src/access/admin-token.ts";
 import { MOST_TOKENS } from "../../src/access/schemas.ts";
+import { Tokens } from "../../src/access/tokens.ts";
+import { FleetNames } from "../../src/fleet/directory.ts";
+import { DIRECTORY_MIGRATIONS, migrate } from "../../src/fleet/store/migrations.ts";
 import { HOUR, SECOND } from "../../src/time/units.ts";
 import { fleetOf, PROVIDERS, poolOn } from "../support/fleet-files.ts";
 import { FLEET, Rig, WEB } from "../support/rig.ts";
+import { sqlOn } from "../support/sqlite.ts";
 import { concrete, POOL, ROUTES } from "./routes.ts";
 
 const F = "/v1/fleets/{fleet}";
@@ -192,6 +196,15 @@ describe("a token", () => {
     });
     const second = await issue(rig);
     expect((await rig.http("DELETE", "/v1/tokens/ci")).body.id).toBe(second.id);
+  });
+
+  test("can be issued by a Directory of version 1, whose fleets stay", async () => {
+    const sql = sqlOn();
+    migrate(sql, DIRECTORY_MIGRATIONS.slice(0, 1));
+    sql.run("INSERT INTO fleets VALUES ('shop')");
+    const tokens = new Tokens({ sql, log() {}, now: () => 0 });
+    expect(await tokens.issue({ actor: "admin", body: { name: "ci" } })).toMatchObject({ state: "active" });
+    expect(new FleetNames(sql).all()).toEqual(["shop"]);
   });
 
   test("ends when it expires", async () => {

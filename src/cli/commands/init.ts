@@ -32,6 +32,7 @@ providers:
 
 defaults:                        # merged under every pool
   time_zone: UTC                 # the zone of every time below, such as Europe/Berlin
+  # observe_only: true           # decide and log, and change nothing: for a first week
 
 calendars:
   holidays: [${new Date().getUTCFullYear()}-12-24..${new Date().getUTCFullYear()}-12-26]   # dates and ranges, or the path of an .ics file
