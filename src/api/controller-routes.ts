@@ -3,7 +3,8 @@ import type { OpenAPIHono } from "@hono/zod-openapi";
 import * as z from "zod";
 import { type Grant, poolsIn, seesFleet } from "../access/grant.ts";
 import { IssuedToken, NewToken, TokenList, TokenSnapshot, TokenView } from "../access/schemas.ts";
-import { type Result, resultOf } from "../fleet/commands/refusal.ts";
+import { askEach } from "../fleet/ask-each.ts";
+import { resultOf } from "../fleet/commands/refusal.ts";
 import { FleetList, WatchdogReport } from "../fleet/views.ts";
 import { watchdog } from "../fleet/watchdog.ts";
 import type { ApiEnv, Controller } from "./context.ts";
@@ -22,7 +23,9 @@ export function addControllerRoutes(app: OpenAPIHono<ApiEnv>): void {
     query: { pool },
     answer: FleetList,
     async handle({ env, grant, query }) {
-      const asked = await askEach(env, grant, (fleet) => statusFor(env, grant, fleet, query.pool));
+      const asked = await askEach(await fleetsSeen(env, grant), (fleet) =>
+        statusFor(env, grant, fleet, query.pool),
+      );
       const unreachable = asked.filter(({ answer }) => !answer).map(({ fleet }) => fleet);
       return resultOf({ fleets: asked.flatMap(({ answer }) => answer ?? []), unreachable });
     },
@@ -37,7 +40,7 @@ export function addControllerRoutes(app: OpenAPIHono<ApiEnv>): void {
     answer: z.string(),
     type: METRICS_TYPE,
     async handle({ env, grant }) {
-      const asked = await askEach(env, grant, (fleet) =>
+      const asked = await askEach(await fleetsSeen(env, grant), (fleet) =>
         env.fleets.get(fleet).run("measure", { only: poolsIn(grant, fleet) }),
       );
       return resultOf(
@@ -118,16 +121,6 @@ function addTokenRoutes(app: OpenAPIHono<ApiEnv>): void {
   });
 }
 
-/** Asks each fleet that the token sees. One that cannot be reached has no answer, and spoils no other's. */
-async function askEach<Answer>(
-  { fleets }: Controller,
-  grant: Grant,
-  ask: (fleet: string) => Promise<Result<Answer>>,
-) {
-  const names = (await fleets.names()).filter((fleet) => seesFleet(grant, fleet));
-  const asked = names.map(async (fleet): Promise<{ fleet: string; answer?: Answer }[]> => {
-    const result = await ask(fleet).catch(() => undefined);
-    return result?.ok === false ? [] : [{ fleet, answer: result?.answer }];
-  });
-  return (await Promise.all(asked)).flat();
+async function fleetsSeen({ fleets }: Controller, grant: Grant): Promise<string[]> {
+  return (await fleets.names()).filter((fleet) => seesFleet(grant, fleet));
 }

@@ -10,14 +10,14 @@ import { Fault } from "../text/fault.ts";
 import { plural, quote, suggest } from "../text/words.ts";
 import { BadInput } from "./failure.ts";
 import { datesInIcs } from "./ics.ts";
-import { read, readInput } from "./read.ts";
+import { read, readFileOrInput } from "./read.ts";
 import { paint } from "./terminal/paint.ts";
 
 const EXTENSIONS = [".yaml", ".yml", ".json"];
 
 /** Reads and checks a fleet file, with the files that it names. `-` is standard input. */
 export async function loadFleet(path: string): Promise<FleetFile> {
-  const bytes = path === "-" ? await readInput(LIMITS.fileBytes) : read(path, LIMITS.fileBytes);
+  const bytes = await readFileOrInput(path, LIMITS.fileBytes);
   if (bytes instanceof Fault) throw new BadInput(bytes.cause);
   const name = path === "-" ? "stdin" : path;
   const result = parseFleet(name, bytes, { now: Date.now(), includes: includesBeside(path) });

@@ -30,8 +30,12 @@ function readStart(path: string, most: number): Uint8Array {
   }
 }
 
-/** Like `read`, for standard input. */
-export async function readInput(limit: number): Promise<Uint8Array> {
+/** Like `read`, and `-` is standard input. */
+export async function readFileOrInput(
+  path: string,
+  limit = Number.POSITIVE_INFINITY,
+): Promise<Uint8Array | Fault> {
+  if (path !== "-") return read(path, limit);
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of process.stdin) {

@@ -53,7 +53,7 @@ export async function findPool(client: Client, name: string): Promise<Found> {
   return theOnly(client, name, await poolsNamed(client, name));
 }
 
-export async function theOnly(
+async function theOnly(
   client: Client,
   name: string,
   [found, ...others]: Found[],
@@ -74,6 +74,8 @@ export interface Target {
   fleet: string;
   /** Undefined where the whole fleet is meant. */
   pool?: string;
+  /** Of that pool, as it was when it was found. */
+  status?: PoolStatus;
   runset: RunSet;
 }
 
@@ -90,7 +92,7 @@ export async function findTarget(client: Client, name: string): Promise<Target> 
     pools,
     fleets.map((each) => each.fleet),
   );
-  return { fleet: status.fleet, pool: status.pool, runset };
+  return { fleet: status.fleet, pool: status.pool, status, runset };
 }
 
 /** Without a name, every fleet. */

@@ -37,10 +37,15 @@ export interface Pool extends Locks {
   runningTimeoutMs: number;
   runningWaitMs: number;
   /** Only a pool that is left alone can lack a provider or a spec. */
-  provider?: { name: string; config: ProviderConfig };
+  provider?: NamedProvider;
   spec?: ServerSpec;
   /** Each key as written, with defaults merged, to tell what a new revision changes. */
   written: Record<string, unknown>;
+}
+
+export interface NamedProvider {
+  name: string;
+  config: ProviderConfig;
 }
 
 /** What to ask a cloud for. Networks, firewalls and the image are names or ids. */

@@ -1,4 +1,4 @@
-import type { Pool } from "../config/model.ts";
+import type { NamedProvider } from "../config/model.ts";
 import { accountOf, type ProviderConfig, requiredSecrets, secretRoutesOf } from "../config/provider.ts";
 import type { CallKind, Fetch, Outcome, Provider, RateLimit } from "../providers/provider.ts";
 import { SECOND } from "../time/units.ts";
@@ -9,8 +9,6 @@ import type { PoolState } from "./pool.ts";
 import type { Ports } from "./ports.ts";
 import type { AccountRecord } from "./store/records.ts";
 import { ALL, type Store } from "./store/store.ts";
-
-export type NamedProvider = NonNullable<Pool["provider"]>;
 
 const CALL_TIMEOUT_MS = 20 * SECOND;
 const THROTTLED = { firstMs: SECOND, longestMs: 30 * SECOND };

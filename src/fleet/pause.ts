@@ -1,7 +1,7 @@
 import { NEVER } from "../time/units.ts";
 import type { PauseRecord } from "./store/records.ts";
 
-export const pauseEnd = (pause: PauseRecord | undefined) => (pause ? (pause.until ?? NEVER) : 0);
+const pauseEnd = (pause: PauseRecord | undefined) => (pause ? (pause.until ?? NEVER) : 0);
 
 /** Of these pauses, the one in force that lasts longest. */
 export function pauseAt(now: number, ...pauses: (PauseRecord | undefined)[]): PauseRecord | undefined {

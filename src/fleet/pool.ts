@@ -140,8 +140,8 @@ export class PoolState {
   }
 
   /** Whether servers may be created and removed. */
-  mayChange(now: number, config?: Pool): boolean {
-    return !this.isHeld(now, config) && this.record.foreign === 0;
+  mayChange(now: number): boolean {
+    return !this.isHeld(now) && this.record.foreign === 0;
   }
 
   /** Servers that a person has adopted, and that no listing has shown with our labels yet. */

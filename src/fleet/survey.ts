@@ -1,5 +1,5 @@
 import type { Pool } from "../config/model.ts";
-import { countAt } from "../policy/count.ts";
+import { type Count, countAt } from "../policy/count.ts";
 import type { Facts } from "../policy/facts.ts";
 import { type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
 import { wantedSoon } from "../policy/timeline.ts";
@@ -10,6 +10,7 @@ export type SurveyedServer = PlannedServer & { record: ExistingServer };
 
 /** A pool's servers against its count, at one instant. */
 export interface Survey {
+  count: Count;
   target: Target;
   servers: SurveyedServer[];
   unconfirmed: number;
@@ -27,7 +28,8 @@ export function survey(
   config: Pool = pool.config,
   facts: Facts = pool.facts(now),
 ): Survey | undefined {
-  const { desired, max } = countAt(config, facts, now);
+  const count = countAt(config, facts, now);
+  const { desired, max } = count;
   if (desired === null) return undefined;
   const servers = pool.servers().map((record) => surveyed(pool, record, now));
   const target = {
@@ -40,6 +42,7 @@ export function survey(
   const unconfirmed = pool.unconfirmed();
   const billing = pool.account?.provider.traits.billing;
   return {
+    count,
     target,
     servers,
     unconfirmed,

@@ -1,6 +1,6 @@
 import type { Fetch } from "../providers/provider.ts";
-import { messageOf } from "../text/words.ts";
 import { SECOND } from "../time/units.ts";
+import { askEach } from "./ask-each.ts";
 import type { Fleets } from "./engine.ts";
 import type { Ports } from "./ports.ts";
 import type { WatchdogReport } from "./views.ts";
@@ -29,15 +29,10 @@ export async function visitAll(
   fleets: Fleets,
   command: "reconcile" | "health",
 ): Promise<WatchdogReport["fleets"]> {
-  const visit = async (fleet: string) => {
-    try {
-      const result = await fleets.get(fleet).run(command, {});
-      return result.ok ? [{ fleet, ...result.answer }] : [];
-    } catch (error) {
-      return [{ fleet, stale: true, error: messageOf(error) }];
-    }
-  };
-  return (await Promise.all((await fleets.names()).map(visit))).flat();
+  const asked = await askEach(await fleets.names(), (fleet) => fleets.get(fleet).run(command, {}));
+  return asked.map(({ fleet, answer, error }) =>
+    answer ? { fleet, ...answer } : { fleet, stale: true, error },
+  );
 }
 
 async function beat({ heartbeatUrl, fetch, log }: Watch): Promise<void> {

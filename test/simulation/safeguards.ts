@@ -90,9 +90,7 @@ export const SAFEGUARDS = {
     inFile("fleet/store/tables")("this.#undo?.reverse()", "[]"),
   ],
   "A pass arms a recovery alarm": [passes("setAlarm(clock.now() + RECOVERY_MS);", "")],
-  "The watchdog wakes a fleet whose alarm was lost": [
-    inFile("fleet/watchdog")("(await fleets.names()).map(visit)", "[]"),
-  ],
+  "The watchdog wakes a fleet whose alarm was lost": [inFile("fleet/watchdog")("await fleets.names()", "[]")],
   "Failed boots are cleared away": [plan("...choose(failed, failed.length),", "")],
   "A failed create backs off": [creation("!pool.hasReached(createBackoff?.until, now)", "false")],
   "A failed listing backs off": [listing("account.record.listBackoff?.until ?? 0", "0")],

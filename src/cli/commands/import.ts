@@ -5,7 +5,7 @@ import { listed } from "../../text/words.ts";
 import { DRY_RUN } from "../confirm.ts";
 import { BadInput } from "../failure.ts";
 import { type Output, print } from "../output.ts";
-import { read, readInput } from "../read.ts";
+import { readFileOrInput } from "../read.ts";
 import { connect } from "../remote.ts";
 import { paragraphs } from "../terminal/table.ts";
 
@@ -36,7 +36,7 @@ export async function importAll(path: string, options: Output & { dryRun?: boole
 }
 
 async function readBackup(path: string): Promise<Backup> {
-  const bytes = path === "-" ? await readInput(Number.POSITIVE_INFINITY) : read(path);
+  const bytes = await readFileOrInput(path);
   if (bytes instanceof Fault) throw new BadInput(bytes.cause);
   let json: unknown;
   try {

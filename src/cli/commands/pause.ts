@@ -27,12 +27,12 @@ export async function pause(name: string, options: Output & Lasting & { reason?:
 export async function resume(name: string, options: Waiting): Promise<void> {
   const client = connect();
   const target = await findTarget(client, name);
-  const { fleet, pool } = target;
-  const before = await client.fleet(fleet, pool ?? "");
-  if (pool) {
-    const after = await client.resume({ fleet, pool });
-    return conclude(client, options, { ...target, data: after, human: poolResumed(before.pools[0], after) });
+  const { fleet, status } = target;
+  if (status) {
+    const after = await client.resume(status);
+    return conclude(client, options, { ...target, data: after, human: poolResumed(status, after) });
   }
+  const before = await client.fleet(fleet, "");
   const after = await client.resumeFleet(fleet);
   const still = after.pools.filter((each) => each.pause).map((each) => each.pool);
   const human = [
@@ -42,10 +42,10 @@ export async function resume(name: string, options: Waiting): Promise<void> {
   await conclude(client, options, { ...target, data: after, human });
 }
 
-function poolResumed(before: PoolStatus | undefined, after: PoolStatus): string {
+function poolResumed(before: PoolStatus, after: PoolStatus): string {
   if (after.pause)
     return `${nameOf(after)} stays paused with its whole fleet, until: tidescale resume ${after.fleet}/`;
-  return before?.pause
+  return before.pause
     ? `Resumed ${nameOf(after)}. It wants ${after.desired}.`
     : `${nameOf(after)} was not paused.`;
 }

@@ -7,10 +7,10 @@ import { detail, overview } from "../terminal/pools.ts";
 export async function status(target: string | undefined, options: Output): Promise<void> {
   const client = connect();
   if (target === undefined) return printFleets(await client.fleets(), options);
-  const { fleet, pool, runset } = await findTarget(client, target);
-  const answer = await client.fleet(fleet, pool);
-  const [only] = pool === undefined ? [] : answer.pools;
-  return print(options, runset, only ?? answer, () => (only ? detail(only) : overview([answer])));
+  const { fleet, status: pool, runset } = await findTarget(client, target);
+  if (pool) return print(options, runset, pool, () => detail(pool));
+  const answer = await client.fleet(fleet);
+  return print(options, runset, answer, () => overview([answer]));
 }
 
 async function printFleets(list: FleetList, options: Output): Promise<void> {

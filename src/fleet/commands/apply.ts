@@ -9,6 +9,7 @@ import { HOLDS } from "../limits.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
+import type { Revision } from "../store/history.ts";
 import { ALL } from "../store/store.ts";
 import type { ApplyAnswer, PoolChange } from "../views.ts";
 import {
@@ -125,8 +126,13 @@ function commit(
       carryOver(new PoolState(fleet, config), changed.has(config.name), now);
     refreshAccounts(fleet, next);
   });
-  fleet.switchTo(revision, next);
-  store.transaction(() => {
+  putInForce(fleet, revision, next, now);
+}
+
+/** Once a revision is stored. */
+export function putInForce(fleet: FleetState, revision: Revision, config: FleetConfig, now: number): void {
+  fleet.switchTo(revision, config);
+  fleet.store.transaction(() => {
     for (const pool of fleet.pools.values()) followCount(pool, now);
   });
 }

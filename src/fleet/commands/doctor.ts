@@ -1,16 +1,15 @@
-import type { Pool } from "../../config/model.ts";
+import type { NamedProvider, Pool } from "../../config/model.ts";
 import { accountOf, secretRoutesOf } from "../../config/provider.ts";
 import { parseFleet } from "../../config/read-fleet.ts";
 import { type Candidate, CHECK_NAMES } from "../../providers/check.ts";
 import { Examination } from "../../providers/examination.ts";
 import { OWNERSHIP } from "../../providers/labels.ts";
-import { quote, suggest } from "../../text/words.ts";
-import { Account, type NamedProvider } from "../account.ts";
+import { Account } from "../account.ts";
 import type { DoctorCheck, DoctorReport } from "../doctor-report.ts";
 import type { FleetState } from "../fleet.ts";
 import { fileOf } from "./apply.ts";
 import { Inquiry } from "./inquiry.ts";
-import { Refusal } from "./refusal.ts";
+import { noSuchPool, Refusal } from "./refusal.ts";
 
 /** Few, so that passes still find a connection. */
 const MOST_AT_ONCE = 3;
@@ -87,8 +86,7 @@ function fromFile({ ports }: FleetState, name: string, file: Uint8Array): Examin
 function chosenPools({ name, pools }: Examined, only: string | undefined): Pool[] | Refusal {
   if (only === undefined) return [...pools.values()];
   const pool = pools.get(only);
-  if (pool) return [pool];
-  return new Refusal("not-found", `${name} has no pool ${quote(only)}${suggest(only, [...pools.keys()])}`);
+  return pool ? [pool] : noSuchPool(name, only, [...pools.values()]);
 }
 
 /** The fleet's own account, to share its rate budget. Failing that, one without pools, which stores nothing. */

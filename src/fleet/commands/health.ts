@@ -1,4 +1,3 @@
-import { countAt } from "../../policy/count.ts";
 import { proposalsAt } from "../../policy/proposals.ts";
 import { MINUTE } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
@@ -35,17 +34,20 @@ export function measure(fleet: FleetState, { only }: { only?: string[] }) {
 
 function measurePool(pool: PoolState, now: number) {
   const facts = pool.facts(now);
-  const count = countAt(pool.config, facts, now);
   const surveyed = survey(pool, now, pool.config, facts);
   const problems = [...accountProblems(pool.account), ...problemsOf(pool, surveyed, now)];
   return {
     pool: pool.name,
     state: stateOf(pool, surveyed, problems, now),
-    target: count.desired === null ? undefined : { desired: count.desired, min: count.min, max: count.max },
+    target: surveyed && {
+      desired: surveyed.target.desired,
+      min: surveyed.count.min,
+      max: surveyed.target.max,
+    },
     servers: pool.servers().map(({ state }) => state),
     unconfirmed: pool.unconfirmed(),
     problems: problems.length,
     requests: facts.requests.length,
-    proposals: proposalsAt(pool.config, facts, now, count).length,
+    proposals: surveyed ? proposalsAt(pool.config, facts, now, surveyed.count).length : 0,
   };
 }

@@ -39,11 +39,12 @@ export interface PoolName {
 export type PoolInput = FleetInput & PoolName;
 
 export function findPool(fleet: FleetState, { pool, visible }: PoolName): PoolState | Refusal {
-  const others = () => fleet.poolsNamed(visible).map(({ name }) => name);
-  return (
-    fleet.pools.get(pool) ??
-    new Refusal("not-found", `${fleet.name} has no pool ${quote(pool)}${suggest(pool, others())}`)
-  );
+  return fleet.pools.get(pool) ?? noSuchPool(fleet.name, pool, fleet.poolsNamed(visible));
+}
+
+export function noSuchPool(fleet: string, pool: string, others: { name: string }[]): Refusal {
+  const names = others.map(({ name }) => name);
+  return new Refusal("not-found", `${fleet} has no pool ${quote(pool)}${suggest(pool, names)}`);
 }
 
 export function parseBody<Schema extends z.ZodType>(

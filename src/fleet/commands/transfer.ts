@@ -2,13 +2,12 @@
 import { accountOf } from "../../config/provider.ts";
 import { iso } from "../../time/units.ts";
 import { type FleetState, readRevision } from "../fleet.ts";
-import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { checksumOf, EXPORTED_TABLES, HistoryPart, type Imported, Snapshot } from "../snapshot.ts";
 import { FLEET_MIGRATIONS } from "../store/migrations.ts";
 import { ALL } from "../store/store.ts";
 import type { EventView } from "../views.ts";
-import { fileOf, register } from "./apply.ts";
+import { fileOf, putInForce, register } from "./apply.ts";
 import { events } from "./history.ts";
 import { parseJson, Refusal } from "./refusal.ts";
 
@@ -92,10 +91,7 @@ export async function importFleet(fleet: FleetState, input: ImportInput): Promis
       actor,
     );
   });
-  fleet.switchTo(revision, file.fleet);
-  store.transaction(() => {
-    for (const pool of fleet.pools.values()) followCount(pool, now);
-  });
+  putInForce(fleet, revision, file.fleet, now);
   return answer;
 }
 

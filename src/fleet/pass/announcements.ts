@@ -1,5 +1,4 @@
 // Events for what lasts: one when it begins or changes, not one for each pass.
-import { countAt } from "../../policy/count.ts";
 import { proposalsAt } from "../../policy/proposals.ts";
 import { listed } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
@@ -8,8 +7,7 @@ import { accountProblems, type Problem, problemsOf, strayProblems } from "../pro
 import { planOf, type Survey } from "../survey.ts";
 
 export function announce(pool: PoolState, surveyed: Survey | undefined, now: number): void {
-  const facts = pool.facts(now);
-  const proposals = proposalsAt(pool.config, facts, now, countAt(pool.config, facts, now));
+  const proposals = surveyed ? proposalsAt(pool.config, pool.facts(now), now, surveyed.count) : [];
   const { announced } = pool.record;
   for (const { id, standing, desired } of proposals) {
     if (!announced.includes(id))

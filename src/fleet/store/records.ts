@@ -1,6 +1,6 @@
 // What is stored. These shapes are a storage format: changing one other than by adding an optional field
 // takes a migration.
-import type { Pool } from "../../config/model.ts";
+import type { NamedProvider } from "../../config/model.ts";
 import type { Agreement, Request, Verdict } from "../../policy/facts.ts";
 import type { ServerState } from "../../policy/plan.ts";
 import type { CloudServer, Launch, Resolved } from "../../providers/provider.ts";
@@ -50,7 +50,7 @@ export interface PoolRecord {
   /** The proposals and problems that already have an event. */
   announced: string[];
   /** Set once the pool has left the file, until its last server has too. */
-  dropped?: { servers: "remove" | "release"; provider: NonNullable<Pool["provider"]> };
+  dropped?: { servers: "remove" | "release"; provider: NamedProvider };
 }
 
 export interface RequestRecord extends Request {
