@@ -114,3 +114,18 @@ describe.each(CLOUDS)("on %s", (cloud) => {
     expect(rig.network.changes()).toEqual([]);
   });
 });
+
+test.each([{ region: "eu-west-1" }, { access_key_secret: "OTHER_KEY_ID" }])(
+  "a pool with servers cannot move to %j",
+  async (change) => {
+    const rig = await Rig.running(poolOn("ec2", 1));
+    const { body } = await rig.apply(poolOn("ec2", 1), {
+      providers: { ec2: { ...PROVIDERS.ec2, ...change } },
+    });
+    await rig.wait(2 * MINUTE);
+    expect([body, rig.network.changes()]).toMatchObject([
+      { status: 409, detail: expect.stringContaining("would strand") },
+      [],
+    ]);
+  },
+);
