@@ -21,7 +21,7 @@ export function directoryOf(env: Env) {
 
 export function fleetsOf(env: Env): Fleets {
   return {
-    names: () => directoryOf(env).names(),
+    names: (platform) => directoryOf(env).names(platform),
     // A stub's own types cannot express a generic method.
     get: (name) => env.TIDESCALE_FLEETS.getByName(name) as unknown as FleetHandle,
   };

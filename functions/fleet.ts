@@ -22,7 +22,7 @@ export class Fleet extends DurableObject<Env> {
     secret: (name) => secretOf(this.env, name),
     // Not awaited: the write commits with those around it, and the output gate holds answers until it has.
     setAlarm: (at) => void (at === NEVER ? this.ctx.storage.deleteAlarm() : this.ctx.storage.setAlarm(at)),
-    register: (name) => directoryOf(this.env).add(name),
+    register: (name, platforms) => directoryOf(this.env).add(name, platforms),
     log,
     ...Settings.parse(this.env),
   });

@@ -12,14 +12,16 @@ export { Fleet } from "./fleet.ts";
 const throttle = new Throttle();
 const health = new HealthCheck();
 
-function controllerOf(env: Env): Controller {
+function controllerOf(env: Env, execution: ExecutionContext): Controller {
   return {
     fleets: fleetsOf(env),
     // A stub's own types cannot express a generic method.
     tokens: ((name, input) => directoryOf(env).tokens(name, input)) as TokenDesk,
     adminToken: secretOf(env, "TIDESCALE_ADMIN_TOKEN"),
     heartbeatUrl: secretOf(env, "TIDESCALE_HEARTBEAT_URL"),
+    secret: (name) => secretOf(env, name),
     fetch: (request) => fetch(request),
+    inBackground: (work) => execution.waitUntil(work),
     now: Date.now,
     log,
     throttle,
@@ -28,9 +30,9 @@ function controllerOf(env: Env): Controller {
 }
 
 export default {
-  fetch: (request, env) => api.fetch(request, controllerOf(env)),
+  fetch: (request, env, execution) => api.fetch(request, controllerOf(env, execution)),
 
-  async scheduled(_, env) {
-    await watchdog(controllerOf(env));
+  async scheduled(_, env, execution) {
+    await watchdog(controllerOf(env, execution));
   },
 } satisfies ExportedHandler<Env>;

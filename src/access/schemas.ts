@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { choice, matching, oneOrMany, section } from "../config/fields.ts";
 import { LABEL } from "../config/labels.ts";
-import { Ending } from "../policy/admission.ts";
+import { EndFields } from "../policy/admission.ts";
 import { ADMIN, ROLES } from "./grant.ts";
 
 /** Live ones. As many revoked and expired ones are remembered. */
@@ -29,7 +29,7 @@ export const NewToken = section({
     )
     .optional()
     .describe("Fleets, and pools as fleet/pool. Without it, the whole controller"),
-  ...Ending,
+  ...EndFields,
 });
 
 const instant = z.iso.datetime();

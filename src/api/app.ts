@@ -7,6 +7,7 @@ import { addControllerRoutes } from "./controller-routes.ts";
 import { addFleetRoutes } from "./fleet-routes.ts";
 import { addPoolRoutes } from "./pool-routes.ts";
 import { problem } from "./problem.ts";
+import { addSignedRoutes } from "./signed-routes.ts";
 
 export const api = new OpenAPIHono<ApiEnv>({ strict: false });
 
@@ -19,6 +20,8 @@ api.use(requireAdminToken);
 // The description holds nothing of this installation, so tools may read it without a token.
 api.doc31("/openapi.json", { openapi: "3.1.0", info: { title: "tidescale", version } });
 api.openAPIRegistry.registerComponent("securitySchemes", "bearer", { type: "http", scheme: "bearer" });
+
+addSignedRoutes(api);
 
 api.use(authenticate);
 addControllerRoutes(api);

@@ -31,6 +31,11 @@ const OF_FLEET: Family<Measured>[] = [
   ],
   ["fleet_stray_servers", "Servers with the fleet's label that no pool looks after.", ({ strays }) => strays],
   [
+    "fleet_waiting_notices",
+    "Notices that a channel has not taken yet.",
+    ({ notices }) => notices.map(({ channel, waiting }) => [{ channel }, waiting]),
+  ],
+  [
     "cloud_calls_total",
     "Calls that passes have made to a cloud.",
     ({ calls }) =>

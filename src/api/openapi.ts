@@ -4,11 +4,14 @@ import type { Reach } from "../access/grant.ts";
 import type { ApiEnv } from "./context.ts";
 import { PROBLEM_JSON, Problem } from "./problem.ts";
 import type { Route } from "./route.ts";
+import type { SignedRoute } from "./signed-routes.ts";
 
 const FLEET_FILE = {
   "application/yaml": { schema: z.string() },
   "application/json": { schema: z.looseObject({}) },
 };
+
+const REFUSAL = { description: "Why nothing was done", content: { [PROBLEM_JSON]: { schema: Problem } } };
 
 const SCOPES: Record<Reach, string> = {
   controller: "and no scope",
@@ -34,7 +37,6 @@ export function describe<Answer, Shape extends z.ZodRawShape>(
     answer,
     type = "application/json",
   } = route;
-  const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
   const body = route.body ?? route.file;
   const [role, reach] = needs.split(" of ");
   app.openAPIRegistry.registerPath({
@@ -45,14 +47,32 @@ export function describe<Answer, Shape extends z.ZodRawShape>(
     description: `Takes the role ${role} ${SCOPES[reach as Reach]}.`,
     security: [{ bearer: [] }],
     request: {
-      params: z.object(Object.fromEntries(names)),
+      params: paramsOf(path),
       query: query && z.object(query),
       headers: headers && z.object(headers),
       body: body && { content: body === "fleet" ? FLEET_FILE : { "application/json": { schema: body } } },
     },
     responses: {
       [status]: { description: summary, content: { [type]: { schema: answer } } },
-      default: { description: "Why nothing was done", content: { [PROBLEM_JSON]: { schema: Problem } } },
+      default: REFUSAL,
     },
   });
+}
+
+export function describeSigned(app: OpenAPIHono<ApiEnv>, { path, id, summary, sender }: SignedRoute): void {
+  app.openAPIRegistry.registerPath({
+    method: "post",
+    path,
+    operationId: id,
+    summary,
+    description: `The body and the answer are in the sender's own format. It is checked against the secret ${sender.secret}.`,
+    security: [],
+    request: { params: paramsOf(path) },
+    responses: { 200: { description: summary }, default: REFUSAL },
+  });
+}
+
+function paramsOf(path: string) {
+  const names = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()]);
+  return z.object(Object.fromEntries(names));
 }

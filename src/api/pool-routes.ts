@@ -1,14 +1,18 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import * as z from "zod";
+import { text } from "../config/fields.ts";
 import { Pause } from "../fleet/commands/pause.ts";
+import { parseBody, Refusal } from "../fleet/commands/refusal.ts";
 import { Extension } from "../fleet/commands/requests.ts";
-import { PoolStatus, RequestAnswer } from "../fleet/views.ts";
+import { HookAnswer, PoolStatus, RequestAnswer } from "../fleet/views.ts";
+import { alertsOf, Notification } from "../hooks/alertmanager.ts";
 import { Ask } from "../policy/admission.ts";
 import type { ApiEnv } from "./context.ts";
-import { POOL } from "./parameters.ts";
+import { FLEET, POOL } from "./parameters.ts";
 import { addRoute } from "./route.ts";
 
 const LONGEST_KEY = 255;
+const NOTIFICATION_BYTES = 4_000_000;
 
 export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
   addRoute(app, {
@@ -60,6 +64,30 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     body: Extension,
     answer: RequestAnswer,
     handle: ({ fleet, on }) => fleet.run("extend", on),
+  });
+
+  addRoute(app, {
+    method: "post",
+    path: `${FLEET}/alerts`,
+    id: "takeAlerts",
+    summary: "Takes Alertmanager's webhook: a firing alert puts a rule in force, until it is resolved",
+    needs: "operator of part",
+    query: {
+      pool: text.optional().describe("For alerts without the label tidescale_pool"),
+      rule: text.optional().describe("For alerts without the label tidescale_rule"),
+    },
+    body: Notification,
+    maxSize: NOTIFICATION_BYTES,
+    answer: HookAnswer,
+    async handle({ fleet, on, query }) {
+      const notification = parseBody(Notification, on.body);
+      if (notification instanceof Refusal) return { ok: false, ...notification };
+      return fleet.run("alerts", {
+        actor: on.actor,
+        visible: on.visible,
+        alerts: alertsOf(notification, query),
+      });
+    },
   });
 
   for (const verb of ["approve", "reject"]) {

@@ -46,6 +46,8 @@ export interface Route<Answer, Shape extends z.ZodRawShape> {
   body?: z.ZodType;
   /** A large body, which is handed on as bytes: a fleet file, or the part of an export that has this schema. */
   file?: "fleet" | z.ZodType;
+  /** In bytes, where the usual limit for its kind of body does not suit. */
+  maxSize?: number;
   status?: 200 | 201 | 202;
   answer: z.ZodType<Answer>;
   /** Where the answer is text, its media type. */
@@ -64,18 +66,16 @@ export function addRoute<Answer, Shape extends z.ZodRawShape>(
 ): void {
   // An unknown parameter is refused: a mistyped dry_run must not apply the file.
   const Query = section(route.query ?? ({} as Shape));
-  const maxSize =
-    (route.file === "fleet" && LIMITS.fileBytes) || (route.file ? HOLDS.snapshotBytes : JSON_BODY_BYTES);
-  const limit = bodyLimit({
-    maxSize,
-    onError: () => problem(413, `the body is over the limit of ${maxSize} bytes`),
-  });
+  const {
+    maxSize = (route.file === "fleet" && LIMITS.fileBytes) ||
+      (route.file ? HOLDS.snapshotBytes : JSON_BODY_BYTES),
+  } = route;
   describe(app, route);
   app.on(
     route.method,
-    route.path.replace(/\{(\w+)\}/g, ":$1"),
+    routerPathOf(route.path),
     authorize(route.needs, maxSize),
-    limit,
+    limitTo(maxSize),
     async (context) => {
       const { req, env } = context;
       const { fleet = "", pool = "", id = "" }: Record<string, string | undefined> = req.param();
@@ -111,6 +111,17 @@ export function addRoute<Answer, Shape extends z.ZodRawShape>(
       });
     },
   );
+}
+
+export function routerPathOf(path: string): string {
+  return path.replace(/\{(\w+)\}/g, ":$1");
+}
+
+export function limitTo(maxSize: number): MiddlewareHandler {
+  return bodyLimit({
+    maxSize,
+    onError: () => problem(413, `the body is over the limit of ${maxSize} bytes`),
+  });
 }
 
 /** Runs before the body is read, so a request that is refused takes no memory. */

@@ -22,12 +22,12 @@ export interface PoolAddress {
   pool: string;
 }
 
-export interface Ending {
+export interface EndFields {
   expire?: string;
   to?: string;
 }
 
-export interface Ask extends Ending {
+export interface Ask extends EndFields {
   def?: string;
   rule?: string;
   from?: string;
@@ -89,7 +89,7 @@ export class Client extends Connection {
     return this.send<EventPage>("GET", ["fleets", fleet, "events"], { query: { ...query } });
   }
 
-  pauseFleet(fleet: string, pause: Ending & { reason?: string }) {
+  pauseFleet(fleet: string, pause: EndFields & { reason?: string }) {
     return this.send<FleetStatus>("POST", ["fleets", fleet, "pause"], { body: pause });
   }
 
@@ -114,7 +114,7 @@ export class Client extends Connection {
     return this.send<PoolStatus>("DELETE", pathOf(address, "requests", id));
   }
 
-  extend(address: PoolAddress, id: string, ending: Ending) {
+  extend(address: PoolAddress, id: string, ending: EndFields) {
     return this.send<RequestAnswer>("POST", pathOf(address, "requests", id, "extend"), { body: ending });
   }
 
@@ -122,7 +122,7 @@ export class Client extends Connection {
     return this.send<PoolStatus>("POST", pathOf(address, "proposals", id, verb));
   }
 
-  pause(address: PoolAddress, pause: Ending & { reason?: string }) {
+  pause(address: PoolAddress, pause: EndFields & { reason?: string }) {
     return this.send<PoolStatus>("POST", pathOf(address, "pause"), { body: pause });
   }
 
@@ -139,7 +139,7 @@ export class Client extends Connection {
     return this.send<PoolStatus>("DELETE", pathOf(address, "adopt"));
   }
 
-  createToken(asked: Ending & { name: string; role?: Role; scope?: string[] }) {
+  createToken(asked: EndFields & { name: string; role?: Role; scope?: string[] }) {
     return this.send<IssuedToken>("POST", ["tokens"], { body: asked });
   }
 

@@ -26,6 +26,7 @@ export const LIMITS = {
   crons: 4_000,
   /** For looking ahead in a fleet's windows, as `time/effort.ts` counts them. */
   steps: 10_000_000,
+  channels: 10,
   /** EC2 takes 50 tags, and five are ours. */
   labels: 45,
   /** Reading stops at the next one. */

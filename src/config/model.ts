@@ -1,6 +1,8 @@
-import { NEVER } from "../time/units.ts";
+import { HOUR, NEVER } from "../time/units.ts";
 import type { Window } from "../time/window.ts";
 import type { Zone } from "../time/zone.ts";
+import type { Channel } from "./channel.ts";
+import type { Team } from "./chat.ts";
 import type { Def } from "./def.ts";
 import type { ImageQuery } from "./image.ts";
 import type { ProviderConfig } from "./provider.ts";
@@ -13,6 +15,8 @@ export interface FleetConfig {
   runset: { output_format: "human" | "yaml" | "json"; wait: boolean };
   providers: ProviderConfig[];
   pools: Map<string, Pool>;
+  teams: Team[];
+  channels: Channel[];
   /** Those of `defaults`, which also hold for pools that are being dropped. */
   locks: Locks;
 }
@@ -36,6 +40,9 @@ export interface Pool extends Locks {
   replaceUnhealthy: boolean;
   runningTimeoutMs: number;
   runningWaitMs: number;
+  warnBeforeMs: number;
+  /** The labels of its GitHub runners, in lower case, and how long a job counts without news of it. */
+  github?: { labels: string[]; expire: number };
   /** Only a pool that is left alone can lack a provider or a spec. */
   provider?: NamedProvider;
   spec?: ServerSpec;
@@ -85,10 +92,12 @@ export interface Rule {
   when: string;
   zone: Zone;
   expiresAt: number;
-  /** How long a request or an approval lasts. */
-  lastsMs: number;
+  /** How long a request or an approval lasts, where the file says. */
+  lastsMs?: number;
   lead?: number | "auto";
 }
+
+export const DEFAULT_REQUEST_MS = HOUR;
 
 /** The slots that can give the count to start from, in the order in which they are tried. */
 export const STARTING_SLOTS: readonly Slot[] = ["default", "fallback", "min"];

@@ -1,46 +1,26 @@
 import * as z from "zod";
-import { Fault } from "../text/fault.ts";
-import { choice, matching, optional, parsedBy, section, wholeNumber } from "./fields.ts";
+import { choice, matching, optional, section, wholeNumber } from "./fields.ts";
 import { isMap } from "./place.ts";
+import { Endpoint, SecretName } from "./secret.ts";
 
-// The messages never repeat what was written: a token pasted in by mistake must not reach a log.
-
-function parseSecretName(written: string): string | Fault {
-  if (/^tidescale_/i.test(written))
-    return new Fault("names that start with TIDESCALE_ are the controller's own");
-  const looksLikeToken = /^(AKIA|ASIA)[A-Z\d]{16}$|^[A-Za-z\d]{32,}$/.test(written);
-  if (/^[a-z_]\w{0,63}$/i.test(written) && !looksLikeToken) return written;
-  return new Fault("must be the name of a secret, never its value");
-}
-
-function parseEndpoint(written: string): string | Fault {
-  const url = URL.canParse(written) ? new URL(written) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) return new Fault("must be an https or http URL");
-  if (url.username || url.password || url.search || url.hash) {
-    return new Fault("must be a base URL, with no user, password or query");
-  }
-  return url.href.replace(/\/+$/, "");
-}
-
-const secret = (name: string) => parsedBy(parseSecretName).default(name);
 const common = {
-  endpoint: optional(parsedBy(parseEndpoint)),
+  endpoint: Endpoint,
   concurrency: wholeNumber(1, 200).default(6),
 };
 
 export const HetznerConfig = section({
   kind: z.literal("hetzner"),
   ...common,
-  token_secret: secret("HCLOUD_TOKEN"),
+  token_secret: SecretName.default("HCLOUD_TOKEN"),
 });
 
 export const Ec2Config = section({
   kind: z.literal("ec2"),
   region: matching(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, "an AWS region"),
   ...common,
-  access_key_secret: secret("AWS_ACCESS_KEY_ID"),
-  secret_key_secret: secret("AWS_SECRET_ACCESS_KEY"),
-  session_token_secret: optional(parsedBy(parseSecretName)),
+  access_key_secret: SecretName.default("AWS_ACCESS_KEY_ID"),
+  secret_key_secret: SecretName.default("AWS_SECRET_ACCESS_KEY"),
+  session_token_secret: optional(SecretName),
 });
 
 const kind = choice(["hetzner", "ec2", "kubernetes"]);

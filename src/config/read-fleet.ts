@@ -2,8 +2,10 @@ import * as z from "zod";
 import { quote } from "../text/words.ts";
 import { type DayRange, inDateOrder } from "../time/calendar.ts";
 import { UTC } from "../time/zone.ts";
+import { readChannels } from "./channel.ts";
+import { teamsOf } from "./chat.ts";
 import { checkEntries, checkPools } from "./check-size.ts";
-import { mapOf } from "./fields.ts";
+import { mapOf, optional } from "./fields.ts";
 import type { Finding } from "./finding.ts";
 import { type Includes, includedDates, includedServers, isExtension } from "./includes.ts";
 import { LIMITS } from "./limits.ts";
@@ -38,6 +40,7 @@ const later = z.unknown().optional();
 const TopKeys = Settings.extend({
   providers: mapOf(later).optional(),
   calendars: mapOf(later).optional(),
+  notify: optional(mapOf(later)),
   defaults: later,
   servers: later,
 });
@@ -99,6 +102,7 @@ function readInto(findings: Findings, source: Source, { now, includes }: ReadOpt
   checkInheritedScale(root.get("defaults").get("scale"), { ...shared, zone: defaults.data.time_zone ?? UTC });
   const providers = readProviders(root.get("providers"));
   const pools = readPools(servers, { ...shared, providers, defaults });
+  const channels = readChannels(root.get("notify"), [...pools.keys()]);
 
   const { main_name: name, main_title: title, runset } = settings;
   if (findings.errors.size > 0 || !name) return refusal(inOrder(findings.errors, source));
@@ -112,6 +116,8 @@ function readInto(findings: Findings, source: Source, { now, includes }: ReadOpt
     runset: defaultsForCommands,
     providers: [...providers.values()].filter((config) => config !== undefined),
     pools,
+    teams: teamsOf(settings.chat),
+    channels,
     locks: locksOf(defaults.data),
   };
   return { ok: true, fleet, document, notes: inOrder(findings.notes, source) };

@@ -60,6 +60,8 @@ export function readPool(own: Place, context: PoolContext): Pool | undefined {
     replaceUnhealthy: data.replace_unhealthy ?? false,
     runningTimeoutMs: (data.running_timeout ?? 0) * SECOND,
     runningWaitMs: (data.running_wait ?? 0) * SECOND,
+    warnBeforeMs: data.warn_before ?? 0,
+    github: data.github,
     provider,
     spec,
     written,

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { quote, suggest } from "../text/words.ts";
 import type { DayRange } from "../time/calendar.ts";
 import { instantOf } from "../time/edge.ts";
-import { HOUR, NEVER } from "../time/units.ts";
+import { NEVER } from "../time/units.ts";
 import type { Zone } from "../time/zone.ts";
 import type { Def } from "./def.ts";
 import { LIMITS } from "./limits.ts";
@@ -10,8 +10,6 @@ import type { Rule } from "./model.ts";
 import { isMap, type Place } from "./place.ts";
 import { readWindow } from "./read-window.ts";
 import { ScaleData, type Slot } from "./schemas.ts";
-
-export const DEFAULT_REQUEST_MS = HOUR;
 
 /** Each misspelt name is compared with every calendar. */
 const MOST_COMPARED = 200;
@@ -70,7 +68,7 @@ export function readRule(place: Place, context: RuleContext): (Rule & { disabled
     mode,
     zone,
     expiresAt,
-    lastsMs: durationMs ?? DEFAULT_REQUEST_MS,
+    lastsMs: durationMs,
     lead: isLeadIdle ? undefined : lead,
     disabled: data.disabled ?? false,
   };

@@ -5,6 +5,8 @@ import { parseDayRange } from "../time/calendar.ts";
 import { parseDuration } from "../time/duration.ts";
 import { type DatedEdge, parseDate, parseEdge } from "../time/edge.ts";
 import { parseZone } from "../time/zone.ts";
+import { ChannelConfig } from "./channel.ts";
+import { Chat } from "./chat.ts";
 import { parseDef } from "./def.ts";
 import {
   choice,
@@ -75,6 +77,14 @@ export const ScaleResource = section({
   ...shapeOf(UNUSED_IN_SCALE),
 });
 
+/** The GitHub Actions jobs that a pool's servers run. */
+export const GitHubRunners = section({
+  labels: z
+    .preprocess((input) => (typeof input === "string" ? input.split(",") : input), oneOrMany(name))
+    .transform((labels) => [...new Set(["self-hosted", ...labels.map((label) => label.toLowerCase())])]),
+  expire: parsedBy(parseLength).prefault("6h"),
+});
+
 export const ServerDefaults = section({
   provider: optional(name),
   plan: optional(name),
@@ -99,6 +109,7 @@ export const ServerDefaults = section({
   replace_unhealthy: flag.default(false),
   running_timeout: wholeNumber(1, 86_400).default(200),
   running_wait: wholeNumber(1, 3_600).default(10),
+  warn_before: parsedBy(parseLength).prefault("10m"),
   scale: ScaleResource.optional(),
   storages: unsupported("host set-up"),
   taskservs: unsupported("host set-up"),
@@ -115,6 +126,7 @@ export const Server = section({
   hostname: matching(/^[a-z\d]([a-z\d-]{0,43}[a-z\d])?$/i, "up to 45 letters, digits and inner dashes"),
   title: optional(text),
   ...ServerDefaults.shape,
+  github: optional(GitHubRunners),
   cluster: unsupported("Kubernetes"),
   ...shapeOf(UNUSED_IN_SERVER),
 });
@@ -143,7 +155,8 @@ export const Settings = section({
   servers_paths: oneOrMany(name).default([DEFAULT_SERVERS_PATH]),
   clusters: unsupported("Kubernetes"),
   signals: unsupported("scaling on signals"),
-  chat: unsupported("chat"),
+  chat: optional(Chat),
+  notify: optional(mapOf(ChannelConfig)),
   budget: unsupported("cost tracking"),
   ...shapeOf(UNUSED_IN_SETTINGS),
 });

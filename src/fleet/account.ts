@@ -1,9 +1,10 @@
 import type { NamedProvider } from "../config/model.ts";
 import { accountOf, type ProviderConfig, requiredSecrets, secretRoutesOf } from "../config/provider.ts";
-import type { CallKind, Fetch, Outcome, Provider, RateLimit } from "../providers/provider.ts";
+import type { CallKind, Outcome, Provider, RateLimit } from "../providers/provider.ts";
 import { SECOND } from "../time/units.ts";
 import { backOff } from "./backoff.ts";
 import { Budget } from "./budget.ts";
+import { guardedFetch } from "./guarded-fetch.ts";
 import type { Listing } from "./pass/listing.ts";
 import type { PoolState } from "./pool.ts";
 import type { Ports } from "./ports.ts";
@@ -129,7 +130,7 @@ export class Account {
       if (value && value.length >= SHORTEST_SECRET) this.#secrets.add(value);
       return value;
     };
-    return ports.connect(config, secret, guardedFetch(ports));
+    return ports.connect(config, secret, guardedFetch(ports, CALL_TIMEOUT_MS));
   }
 
   #budget(kind: CallKind): Budget {
@@ -138,23 +139,4 @@ export class Account {
     this.#budgets.set(limit, budget);
     return budget;
   }
-}
-
-/** Gives up on a slow answer, body included, and follows no redirect, which could carry a token elsewhere. */
-function guardedFetch({ fetch, clock }: Ports): Fetch {
-  return async (request) => {
-    const abort = new AbortController();
-    const timeout = new Error(`no answer within ${CALL_TIMEOUT_MS / SECOND}s`);
-    const callOff = clock.after(CALL_TIMEOUT_MS, () => abort.abort(timeout));
-    try {
-      const response = await fetch(new Request(request, { signal: abort.signal, redirect: "manual" }));
-      const body = await response.arrayBuffer();
-      return new Response(body.byteLength > 0 ? body : null, {
-        status: response.status,
-        headers: response.headers,
-      });
-    } finally {
-      callOff();
-    }
-  };
 }

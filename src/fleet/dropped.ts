@@ -15,7 +15,6 @@ const NONE: Rule = {
   when: "",
   zone: UTC,
   expiresAt: NEVER,
-  lastsMs: 0,
 };
 
 /** A pool that has left the file lives on with a count of 0, so that its servers leave by the usual safe path. */
@@ -35,6 +34,7 @@ export function droppedPool(
     replaceUnhealthy: false,
     runningTimeoutMs: 10 * MINUTE,
     runningWaitMs: 5 * SECOND,
+    warnBeforeMs: 0,
     provider,
     written: {},
   };

@@ -1,8 +1,12 @@
+import type { Platform } from "../config/chat.ts";
 import { adopt, adoptees, cancelAdoption } from "./commands/adopt.ts";
+import { alerts } from "./commands/alerts.ts";
 import { apply } from "./commands/apply.ts";
+import { act, lookUp } from "./commands/chat.ts";
 import { doctor } from "./commands/doctor.ts";
 import { health, measure, reconcile } from "./commands/health.ts";
 import { events, revision, revisions, rollback } from "./commands/history.ts";
+import { job } from "./commands/jobs.ts";
 import { pause, pauseFleet, resume, resumeFleet } from "./commands/pause.ts";
 import { answerProposal } from "./commands/proposals.ts";
 import { type Refusal, type Result, resultOf } from "./commands/refusal.ts";
@@ -25,6 +29,7 @@ const QUERIES = {
   adoptees,
   exportFleet,
   doctor,
+  lookUp,
 };
 /** Those that need no fleet yet. */
 const FOUNDING = { apply, importFleet, doctor };
@@ -44,6 +49,9 @@ const COMMANDS = {
   cancelAdoption,
   importHistory,
   reconcile,
+  act,
+  alerts,
+  job,
 };
 
 export type CommandName = keyof typeof COMMANDS;
@@ -60,7 +68,8 @@ export interface FleetHandle {
 
 /** Every fleet of a controller. */
 export interface Fleets {
-  names(): Promise<string[]>;
+  /** With a platform, those that may take commands from it. */
+  names(platform?: Platform): Promise<string[]>;
   get(name: string): FleetHandle;
 }
 

@@ -10,6 +10,7 @@ const ASKED = [
   "dropping",
   "adopting",
   "imported",
+  "ignored",
 ] as const;
 const DECIDED = ["count", "proposal", "expired", "observed", "dropped"] as const;
 const ANSWERED = [

@@ -6,6 +6,12 @@ export const HOLDS = {
   openRequestsPerPool: 100,
   /** Open, or remembered for their idempotency keys. */
   requests: 10_000,
+  /** Alerts and jobs that hold requests open. */
+  triggers: 10_000,
+  receipts: 20_000,
+  /** One for each pool that a fleet can have. */
+  noticesPerChannel: 2_000,
+  followUps: 500,
   revisions: 20,
   events: 10_000,
   eventCharacters: 2_000,

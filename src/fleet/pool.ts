@@ -56,6 +56,10 @@ export class PoolState {
     return this.config.name;
   }
 
+  get named(): { fleet: string; pool: string } {
+    return { fleet: this.fleet.name, pool: this.name };
+  }
+
   get record(): Readonly<PoolRecord> {
     return this.fleet.store.pools.in(ALL).get(this.name) ?? NEW_POOL;
   }
@@ -84,6 +88,10 @@ export class PoolState {
   /** Those that are not on their way out. */
   present(): ExistingServer[] {
     return this.servers().filter(({ state }) => state !== "removing");
+  }
+
+  ready(): ExistingServer[] {
+    return this.servers().filter(({ state }) => state === "ready");
   }
 
   putServer(server: ServerRecord): void {

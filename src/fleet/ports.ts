@@ -1,3 +1,4 @@
+import type { Platform } from "../config/chat.ts";
 import type { Connect } from "../providers/connect.ts";
 import type { Fetch } from "../providers/provider.ts";
 
@@ -12,8 +13,8 @@ export interface Ports {
   secret(name: string): string | undefined;
   /** Sets the fleet's one alarm, in place of any earlier one; `NEVER` clears it. */
   setAlarm(at: number): void;
-  /** Tells the watchdog of a new fleet. False if the controller has no room for it. */
-  register(fleet: string): Promise<boolean>;
+  /** Makes a fleet known to the watchdog and to chat. False if the controller has no room for it. */
+  register(fleet: string, platforms: Platform[]): Promise<boolean>;
   log(entry: LogEntry): void;
   /** Whatever the fleet file says, change nothing in any cloud. */
   observeOnly?: boolean;

@@ -4,7 +4,7 @@ import { digestOf } from "../text/digest.ts";
 import { HOLDS } from "./limits.ts";
 import { EventView, RevisionView } from "./views.ts";
 
-/** Lookups and accounts are left out: they only remember what a cloud said. */
+/** Lookups and accounts only remember what a cloud said, and unsent notices are the former controller's to send. */
 export const EXPORTED_TABLES = ["fleet", "pools", "requests", "servers", "intents"] as const;
 
 /** A fleet at one instant. It holds stored text as it is, so reformatting the JSON around it changes nothing. */

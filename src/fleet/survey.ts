@@ -1,10 +1,11 @@
 import type { Pool } from "../config/model.ts";
 import { type Count, countAt } from "../policy/count.ts";
 import type { Facts } from "../policy/facts.ts";
-import { type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
+import { isCapacity, type PlannedServer, shortfall, surplus, type Target } from "../policy/plan.ts";
 import { wantedSoon } from "../policy/timeline.ts";
 import { stillOwed } from "./owed.ts";
 import type { ExistingServer, PoolState } from "./pool.ts";
+import { workingServers } from "./triggers.ts";
 
 export type SurveyedServer = PlannedServer & { record: ExistingServer };
 
@@ -31,11 +32,17 @@ export function survey(
   const count = countAt(config, facts, now);
   const { desired, max } = count;
   if (desired === null) return undefined;
-  const servers = pool.servers().map((record) => surveyed(pool, record, now));
+  const working = workingServers(pool, now).ids;
+  const servers = pool.servers().map((record) => surveyed(pool, record, working.has(record.id), now));
+  const wanted = () =>
+    Math.max(
+      wantedSoon(config, facts, now),
+      servers.filter((server) => server.working && isCapacity(server)).length,
+    );
   const target = {
     desired,
     max,
-    keep: servers.length > desired ? Math.min(max, wantedSoon(config, facts, now)) : desired,
+    keep: servers.length > desired ? Math.min(max, wanted()) : desired,
     owed: stillOwed(pool, desired, servers, now),
     replaceUnhealthy: config.replaceUnhealthy,
   };
@@ -64,7 +71,7 @@ export function isProtected(server: ExistingServer, now: number): boolean {
   return server.protected || now < (server.protectedUntil ?? 0);
 }
 
-function surveyed(pool: PoolState, record: ExistingServer, now: number): SurveyedServer {
+function surveyed(pool: PoolState, record: ExistingServer, working: boolean, now: number): SurveyedServer {
   const call = pool.busy.get(record.id);
   return {
     record,
@@ -74,6 +81,7 @@ function surveyed(pool: PoolState, record: ExistingServer, now: number): Surveye
     stopped: record.status === "stopped",
     // Protection is against deleting; it does not keep a server from being released.
     protected: pool.record.dropped?.servers !== "release" && isProtected(record, now),
+    working,
     removalAttempts: record.removal?.attempts ?? 0,
   };
 }

@@ -170,6 +170,10 @@ export const EventPage = z.object({
   more: z.boolean().describe("Whether there are later ones past `after`, or else earlier ones"),
 });
 
+export const HookAnswer = z.object({
+  outcomes: z.array(z.string()).describe("What came of each alert or job"),
+});
+
 export const WatchdogReport = z.object({
   fleets: z.array(z.object({ fleet: z.string(), stale: z.boolean(), error: z.string().optional() })),
 });
@@ -187,3 +191,4 @@ export type WatchdogReport = z.infer<typeof WatchdogReport>;
 export type AdoptAnswer = z.infer<typeof AdoptAnswer>;
 export type RevisionList = z.infer<typeof RevisionList>;
 export type RevisionView = z.infer<typeof RevisionView>;
+export type HookAnswer = z.infer<typeof HookAnswer>;

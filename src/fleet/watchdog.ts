@@ -1,4 +1,5 @@
 import type { Fetch } from "../providers/provider.ts";
+import { isWebUrl, WEB_URL_FORM } from "../text/url.ts";
 import { SECOND } from "../time/units.ts";
 import { askEach } from "./ask-each.ts";
 import type { Fleets } from "./engine.ts";
@@ -39,7 +40,7 @@ async function beat({ heartbeatUrl, fetch, log }: Watch): Promise<void> {
   if (!heartbeatUrl) return;
   const warn = (cause: string) =>
     log({ level: "warn", kind: "heartbeat", message: `TIDESCALE_HEARTBEAT_URL ${cause}` });
-  if (!isHeartbeatUrl(heartbeatUrl)) return warn(`is not ${HEARTBEAT_FORM}`);
+  if (!isWebUrl(heartbeatUrl)) return warn(`is not ${WEB_URL_FORM}`);
   try {
     const signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS);
     const response = await fetch(new Request(heartbeatUrl, { signal, redirect: "manual" }));
@@ -49,10 +50,4 @@ async function beat({ heartbeatUrl, fetch, log }: Watch): Promise<void> {
     // The error may quote the URL, which is a secret.
     warn("gave no answer");
   }
-}
-
-export const HEARTBEAT_FORM = "an http or https URL with no user or password";
-
-export function isHeartbeatUrl(written: string): boolean {
-  return /^https?:\/\/[^/@]+(\/|$)/i.test(written) && URL.canParse(written);
 }

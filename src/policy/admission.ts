@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { parseDef } from "../config/def.ts";
 import { optional, parsedBy, section, text } from "../config/fields.ts";
-import type { Pool, Rule } from "../config/model.ts";
-import { DEFAULT_REQUEST_MS } from "../config/read-rule.ts";
+import { DEFAULT_REQUEST_MS, type Pool, type Rule } from "../config/model.ts";
 import { parseExpire } from "../config/schemas.ts";
 import { Fault } from "../text/fault.ts";
 import { quote, suggest } from "../text/words.ts";
@@ -21,13 +20,13 @@ export const Reason = optional(
 );
 
 /** When something ends: after a duration, or at a date or the next match of a time. */
-export const Ending = { expire: optional(parsedBy(parseExpire)), to: optional(parsedBy(parseEdge)) };
+export const EndFields = { expire: optional(parsedBy(parseExpire)), to: optional(parsedBy(parseEdge)) };
 
 export const Ask = section({
   def: optional(parsedBy(parseDef)),
   rule: optional(text),
   from: optional(parsedBy((written) => (written.toLowerCase() === "now" ? undefined : parseEdge(written)))),
-  ...Ending,
+  ...EndFields,
   reason: Reason,
 });
 export type Ask = z.output<typeof Ask>;
@@ -70,9 +69,10 @@ function resolve(edge: Edge, side: Side, zone: Zone, after: number): number {
   return zone.toInstant(recurrenceOf(edge, side).after(zone.toWall(after)));
 }
 
-function findRule(pool: Pool, written: string): Rule | Fault {
+export function findRule(pool: Pool, written: string): Rule | Fault {
   const word = written.toLowerCase();
-  const isNamed = ({ name }: Rule) => name?.toLowerCase() === word;
+  // One without a name goes by its place in the list, such as `up #2`.
+  const isNamed = ({ name, label }: Rule) => (name?.toLowerCase() ?? (label.includes("#") && label)) === word;
   const inSlot = pool.rules.filter(({ slot }) => slot === word);
   const waiting = inSlot.filter(waitsForRequest);
   const [rule, another] =

@@ -24,6 +24,8 @@ export interface Request {
   rule?: RuleReference;
   from: number;
   until: number;
+  /** When its end was last moved. */
+  extendedAt?: number;
   reason?: string;
 }
 

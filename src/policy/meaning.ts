@@ -1,5 +1,5 @@
 import { relativeInWords } from "../config/def.ts";
-import { isPermanent, type Pool, RANK, type Rule } from "../config/model.ts";
+import { DEFAULT_REQUEST_MS, isPermanent, type Pool, RANK, type Rule } from "../config/model.ts";
 import { plural } from "../text/words.ts";
 import { formatDuration } from "../time/duration.ts";
 import { NEVER } from "../time/units.ts";
@@ -73,7 +73,7 @@ function leadOf({ lead, slot }: Rule): string | undefined {
   return `servers start ${ahead} before it ${slot === "down" ? "closes" : "opens"}`;
 }
 
-function waitingOf({ slot, lastsMs }: Rule, waits: "approval" | "request"): string {
+function waitingOf({ slot, lastsMs = DEFAULT_REQUEST_MS }: Rule, waits: "approval" | "request"): string {
   if (waits === "request") return `waits for a request that names it, then lasts ${formatDuration(lastsMs)}`;
   return `waits for approval ${slot === "default" ? "of each change" : "each time"} (mode: auto would not)`;
 }

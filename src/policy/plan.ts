@@ -14,6 +14,8 @@ export interface PlannedServer {
   /** Powered off, as opposed to restarting. */
   stopped: boolean;
   protected: boolean;
+  /** It may be running a job. */
+  working?: boolean;
   /** Deletes that were sent for it and may have worked. */
   removalAttempts: number;
 }
@@ -27,7 +29,7 @@ export interface Billing {
 export interface Target {
   desired: number;
   max: number;
-  /** How many to keep: `desired`, or more where the schedule wants them back in a moment. */
+  /** How many to keep: `desired`, or more where they run jobs or are wanted back in a moment. */
   keep: number;
   /** How far the count has fallen without servers being removed for it. */
   owed: number;
@@ -70,6 +72,7 @@ export function surplus<Server extends PlannedServer>(
   const order = (a: Server, b: Server) =>
     Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts) ||
     Number(b.stopped) - Number(a.stopped) ||
+    Number(a.working ?? false) - Number(b.working ?? false) ||
     Number(b.state === "booting") - Number(a.state === "booting") ||
     // A surplus that no fall explains is a substitute whose original has come back, so the newest goes.
     (target.owed > 0 ? paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) : 0) ||

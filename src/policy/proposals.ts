@@ -1,4 +1,5 @@
-import type { Pool } from "../config/model.ts";
+import { DEFAULT_REQUEST_MS, type Pool } from "../config/model.ts";
+import { shortDigestOf } from "../text/digest.ts";
 import { LONGEST_DURATION_MS } from "../time/duration.ts";
 import { NEVER } from "../time/units.ts";
 import { type Count, countAt } from "./count.ts";
@@ -22,7 +23,7 @@ export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count):
   if (count.desired === null) return [];
   const open = facts.verdicts.filter(({ until }) => at < until);
   const propose = (standing: Standing, subject: string, until: number, answer: Proposal["answer"]) => ({
-    id: `p-${digest(`${pool.name} ${subject} ${until}`)}`,
+    id: `p-${shortDigestOf(`${pool.name} ${subject} ${until}`)}`,
     standing,
     desired: countAt(pool, { ...facts, ...answer(true) }, at).desired ?? 0,
     until,
@@ -33,7 +34,7 @@ export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count):
     .filter(({ status }) => status === "waiting")
     .map((standing) => {
       const { rule, occurrence } = standing;
-      const until = occurrence.end === NEVER ? at + rule.lastsMs : occurrence.end;
+      const until = occurrence.end === NEVER ? at + (rule.lastsMs ?? DEFAULT_REQUEST_MS) : occurrence.end;
       return propose(standing, rule.key, occurrence.end, (approved) => ({
         verdicts: [...open, { subject: rule.key, approved, until }],
         agreed: facts.agreed,
@@ -64,12 +65,4 @@ function lapseOf({ rules }: Pool, { rule, occurrence }: Standing, at: number): n
       other !== rule && other.slot === "default" && (rule.slot !== "default" || other.rank >= rule.rank),
   );
   return Math.min(occurrence.end, ...rivals.map(({ window }) => window.next(at)?.start ?? NEVER));
-}
-
-/** FNV-1a: short, and synchronous where Web Crypto is not. Ids are names, not secrets. */
-function digest(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < text.length; index++)
-    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return (hash >>> 0).toString(36).padStart(7, "0");
 }

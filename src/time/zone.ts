@@ -101,6 +101,11 @@ export function parseZone(written: string): Zone | Fault {
   }
 }
 
+/** For a name that has been through `parseZone` before. */
+export function zoneNamed(name: string): Zone {
+  return parseZone(name) as Zone;
+}
+
 let names: string[] | undefined;
 
 function unknownZone(written: string): Fault {

@@ -164,7 +164,6 @@ describe("errors", () => {
 
   test.each([
     [`${HEAD}signals: { queue: { kind: push } }`, "signals"],
-    [`${HEAD}chat: { slack: { team: T1 } }`, "chat"],
     [`${HEAD}clusters: [{ name: app }]`, "clusters"],
     [HEAD.replace("kind: hetzner", "kind: kubernetes"), "providers.hetzner.kind"],
     [withPool("host_system: ./host.yaml"), "servers[0].host_system"],

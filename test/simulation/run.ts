@@ -1,4 +1,4 @@
-import "./instant-digest.ts";
+import "../support/instant-crypto.ts";
 import { OWNERSHIP } from "../../src/providers/labels.ts";
 import { MINUTE, SECOND } from "../../src/time/units.ts";
 import { CLOUDS } from "../support/fleet-files.ts";

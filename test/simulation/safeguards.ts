@@ -96,7 +96,7 @@ export const SAFEGUARDS = {
   "A failed listing backs off": [listing("account.record.listBackoff?.until ?? 0", "0")],
   "A 429 holds back the account": [account("this.record.throttle?.until ?? 0", "0")],
   "Booting servers are polled at a pace": [inFile("fleet/pass/watch")("pool.config.runningWaitMs", "0")],
-  "Calls time out": [account("abort.abort(timeout)", "{}")],
+  "Calls time out": [inFile("fleet/guarded-fetch")("abort.abort(timeout)", "{}")],
   "A pass has a cap on calls": [passes("limits.callsPerPass", "1e9")],
   "Connections are limited": [dispatcher("this.inFlight >= connections", "false")],
   "The last connection is kept for an idle account": [

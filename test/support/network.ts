@@ -2,6 +2,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { connect } from "../../src/providers/connect.ts";
 import { errorAnswer } from "../../src/simulator/faults.ts";
 
+import { INBOX, Inbox } from "./inbox.ts";
+
 const CALLS = [
   "list",
   "inspect",
@@ -43,6 +45,7 @@ export class Network {
   constructor(clock, cloud) {
     this.#clock = clock;
     this.#cloud = cloud;
+    this.inbox = new Inbox(clock);
   }
 
   /** Gives a fate to the next calls of a kind. */
@@ -67,7 +70,8 @@ export class Network {
   /** The `connect` and `fetch` ports of one process. Once it is dead, it sends and hears nothing. */
   portsFor(isAlive) {
     return {
-      fetch: (request) => this.#fetch(request),
+      fetch: (request) =>
+        request.url.startsWith(INBOX) ? this.inbox.fetch(request, isAlive) : this.#fetch(request),
       connect: (config, secret, fetch) => {
         const provider = connect(config, secret, fetch);
         for (const kind of CALLS.filter((name) => provider[name])) {

@@ -10,8 +10,10 @@ import { SimulatedCloud } from "../../src/simulator/cloud.ts";
 import { MINUTE } from "../../src/time/units.ts";
 import { fleetOf } from "./fleet-files.ts";
 import { FleetHost } from "./fleet-host.ts";
+import { INBOX } from "./inbox.ts";
 import { Network } from "./network.ts";
 import { seeded } from "./seeded.ts";
+import { sendersSecrets } from "./senders.ts";
 import { sqlOn } from "./sqlite.ts";
 import { VirtualClock } from "./virtual-clock.ts";
 
@@ -30,7 +32,7 @@ export const SECRETS = {
 /** The real API, engine and adapters, on a simulated cloud and a virtual clock. */
 export class Rig {
   clock = new VirtualClock(START);
-  secrets = { ...SECRETS };
+  secrets = { ...SECRETS, ...sendersSecrets(INBOX) };
   logs = [];
   #hosts = new Map();
   #names;
@@ -39,11 +41,12 @@ export class Rig {
   constructor({ seed = 1, limits, observeOnly, ...conditions } = {}) {
     this.cloud = new SimulatedCloud({ now: this.clock.now, ...conditions });
     this.network = new Network(this.clock, this.cloud);
+    this.inbox = this.network.inbox;
     const ports = {
       log: (entry) => this.logs.push(entry),
       random: seeded(seed).next,
       secret: (name) => this.secrets[name],
-      register: async (name) => this.#names.add(name),
+      register: async (name, platforms) => this.#names.add(name, platforms),
       limits: { callsPerPass: 50, connections: 6, ...limits },
       observeOnly,
     };
@@ -66,7 +69,13 @@ export class Rig {
       adminToken: ADMIN_TOKEN,
       log,
       now,
-      fleets: { names: async () => this.#names.all(), get: (name) => this.hostOf(name) },
+      secret: (name) => this.secrets[name],
+      fetch: (request) => this.inbox.fetch(request),
+      inBackground: () => {},
+      fleets: {
+        names: async (platform) => (platform ? this.#names.on(platform) : this.#names.all()),
+        get: (name) => this.hostOf(name),
+      },
       tokens: deskOf(new Tokens({ sql: this.directory, log, now })),
       throttle: new Throttle(),
       health: new HealthCheck(),
@@ -133,12 +142,17 @@ export class Rig {
       body: typeof body === "object" ? JSON.stringify(body) : body,
     });
     const response = await api.fetch(request, this.controller);
-    const isJson = response.headers.get("Content-Type").includes("json");
+    const isJson = response.headers.get("Content-Type")?.includes("json");
     return {
       status: response.status,
       headers: response.headers,
       body: await (isJson ? response.json() : response.text()),
     };
+  }
+
+  /** Sends what one of `senders.ts` has made. */
+  deliver({ path, body, headers }) {
+    return this.http("POST", path, body, { Authorization: "", ...headers });
   }
 
   /** Issues a token, and gives a function like `http` that sends it. */

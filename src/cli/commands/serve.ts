@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { parseEnv } from "node:util";
 import { weaknessOf } from "../../access/admin-token.ts";
+import { CHANNEL_SECRETS } from "../../config/channel.ts";
+import { PLATFORM_SECRETS } from "../../config/chat.ts";
 import { causesOf } from "../../fleet/commands/refusal.ts";
 import { Settings } from "../../fleet/settings.ts";
-import { HEARTBEAT_FORM, isHeartbeatUrl } from "../../fleet/watchdog.ts";
 import { Fault } from "../../text/fault.ts";
+import { isWebUrl, WEB_URL_FORM } from "../../text/url.ts";
 import { BadInput } from "../failure.ts";
 import { runController } from "../host/controller.ts";
 import { chosenFormat, type Output } from "../output.ts";
@@ -18,8 +20,13 @@ interface Options extends Output {
   observeOnly?: boolean;
 }
 
-const USUAL_SECRETS =
-  /^(TIDESCALE_(ADMIN_TOKEN|HEARTBEAT_URL|OBSERVE_ONLY)|HCLOUD_TOKEN|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN))$/;
+const URL_SETTINGS = ["TIDESCALE_HEARTBEAT_URL", "MATTERMOST_URL", "DISCORD_API_URL"];
+const USUAL_SECRETS = [
+  ...["TIDESCALE_ADMIN_TOKEN", "TIDESCALE_OBSERVE_ONLY", ...URL_SETTINGS],
+  ...["HCLOUD_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"],
+  ...Object.values(PLATFORM_SECRETS),
+  ...Object.values(CHANNEL_SECRETS),
+];
 const OBJECT_BINDINGS = /^TIDESCALE_(FLEETS|DIRECTORY)$/;
 
 export async function serve(options: Options): Promise<void> {
@@ -41,11 +48,11 @@ export async function serve(options: Options): Promise<void> {
 
 function checkSettings(secrets: Record<string, string>): void {
   const token = secrets.TIDESCALE_ADMIN_TOKEN?.trim();
-  const heartbeat = secrets.TIDESCALE_HEARTBEAT_URL?.trim();
+  const badUrl = URL_SETTINGS.find((name) => secrets[name]?.trim() && !isWebUrl(secrets[name].trim()));
   const { error } = Settings.safeParse(secrets);
   const fault =
     (token && weaknessOf(token)) ||
-    (heartbeat && !isHeartbeatUrl(heartbeat) && `TIDESCALE_HEARTBEAT_URL must be ${HEARTBEAT_FORM}`) ||
+    (badUrl && `${badUrl} must be ${WEB_URL_FORM}`) ||
     (error && causesOf(error));
   if (fault) throw new BadInput(fault);
 }
@@ -53,7 +60,7 @@ function checkSettings(secrets: Record<string, string>): void {
 function secretsInEnvironment(): Record<string, string> {
   return Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value = ""]) =>
-      USUAL_SECRETS.test(name) ? [[name, value]] : [],
+      USUAL_SECRETS.includes(name) ? [[name, value]] : [],
     ),
   );
 }

@@ -1,3 +1,4 @@
+import { platformsOf } from "../../config/chat.ts";
 import { formatFinding } from "../../config/finding.ts";
 import type { FleetConfig } from "../../config/model.ts";
 import { accountOf } from "../../config/provider.ts";
@@ -6,6 +7,7 @@ import { agreementAt } from "../../policy/start.ts";
 import { listed, quote } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
 import { HOLDS } from "../limits.ts";
+import { reopenChannels } from "../notices/channels.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
@@ -14,6 +16,7 @@ import { ALL } from "../store/store.ts";
 import type { ApplyAnswer, PoolChange } from "../views.ts";
 import {
   changesOf,
+  chatChangesOf,
   type Dropped,
   dataAtRisk,
   fateOf,
@@ -52,14 +55,18 @@ export async function apply(fleet: FleetState, input: ApplyInput): Promise<Apply
   if (read instanceof Refusal) return read;
   const { dropped, dryRun = false } = input;
   // This is the only await, so the refusals are worked out again after it.
-  const isFirst = !fleet.current && !dryRun && !refusalOf(fleet, read.fleet, input);
-  const refusal = (isFirst && (await register(fleet, input.fleet))) || refusalOf(fleet, read.fleet, input);
+  const registers = !dryRun && !isRegistered(fleet, read.fleet) && !refusalOf(fleet, read.fleet, input);
+  const refusal = (registers && (await register(fleet, read.fleet))) || refusalOf(fleet, read.fleet, input);
   if (refusal) return refusal;
 
   const now = clock.now();
   const pools = changesOf(fleet, read.fleet, dropped, now);
   const changed = read.document !== fleet.current?.revision.document;
-  const warnings = [...dataAtRisk(fleet, pools), ...warningsOf(fleet, read.fleet, now)];
+  const warnings = [
+    ...dataAtRisk(fleet, pools),
+    ...chatChangesOf(fleet, read.fleet),
+    ...warningsOf(fleet, read.fleet, now),
+  ];
   if (!dryRun) commit(fleet, read, pools, input, now);
   const revision = fleet.current?.revision.number ?? 0;
   return { fleet: input.fleet, revision, dry_run: dryRun, changed, pools, notes: read.notes, warnings };
@@ -75,9 +82,14 @@ export function fileOf(name: string, read: ReadResult): FleetFile | Refusal {
   return new Refusal("invalid", `main_name is ${quote(read.fleet.name)}, but the URL names ${quote(name)}`);
 }
 
-/** Comes before a fleet's first revision, so that none ever has servers without the watchdog knowing of it. */
-export async function register({ ports }: FleetState, name: string): Promise<Refusal | undefined> {
-  if (await ports.register(name)) return undefined;
+function isRegistered({ current }: FleetState, next: FleetConfig): boolean {
+  const known = platformsOf(current?.config.teams);
+  return current !== undefined && next.teams.every(({ platform }) => known.includes(platform));
+}
+
+/** Comes before the revision, so that no fleet ever has servers without the watchdog knowing of it. */
+export async function register({ ports }: FleetState, next: FleetConfig): Promise<Refusal | undefined> {
+  if (await ports.register(next.name, platformsOf(next.teams))) return undefined;
   return new Refusal("conflict", `the controller has ${HOLDS.fleets} fleets, which is the limit`);
 }
 
@@ -118,6 +130,7 @@ function commit(
       `revision ${revision.number} of ${next.name} was applied${isSame ? " again" : ""}`,
       ...(rollsBackTo === undefined ? [] : [`it rolls back to revision ${rollsBackTo}`]),
       ...summaryOf(changes),
+      ...chatChangesOf(fleet, next),
       ...newSecretRoutes(fleet, next).map((route) => `it sends ${route}`),
     ];
     fleet.event("applied", message.join("; "), actor);
@@ -125,6 +138,7 @@ function commit(
     for (const config of next.pools.values())
       carryOver(new PoolState(fleet, config), changed.has(config.name), now);
     refreshAccounts(fleet, next);
+    reopenChannels(fleet, next, now);
   });
   putInForce(fleet, revision, next, now);
 }
@@ -142,6 +156,7 @@ function drop(pool: PoolState, { dropped, actor }: ApplyInput): void {
   const { store } = pool.fleet;
   const { provider } = pool.config;
   store.requests.clear(pool.name);
+  store.followUps.clear(pool.name);
   if (pool.isEmpty()) store.pools.delete(ALL, pool.name);
   else if (servers && provider && servers !== pool.record.dropped?.servers) {
     pool.update({ dropped: { servers, provider }, verdicts: [], agreed: undefined });

@@ -1,5 +1,7 @@
 // What a new revision would do to each pool, and what forbids it.
 
+import { secretsOf } from "../../config/channel.ts";
+import { PLATFORM_SECRETS, platformsOf } from "../../config/chat.ts";
 import type { FleetConfig, Locks, Pool } from "../../config/model.ts";
 import { accountOf, requiredSecrets, secretRoutesOf } from "../../config/provider.ts";
 import { refersTo } from "../../policy/facts.ts";
@@ -140,8 +142,30 @@ export function dataAtRisk({ pools }: FleetState, changes: PoolChange[]): string
 
 /** The secrets that `next` would send to a host that the current revision does not send them to. */
 export function newSecretRoutes({ current }: FleetState, next: FleetConfig): string[] {
-  const known = new Set(current?.config.providers.flatMap(secretRoutesOf));
-  return [...new Set(next.providers.flatMap(secretRoutesOf))].filter((route) => !known.has(route));
+  const routesOf = ({ providers, channels }: FleetConfig) => [
+    ...providers.flatMap(secretRoutesOf),
+    ...channels.flatMap(secretsOf).map(([secret, use]) => `${secret} as ${use}`),
+  ];
+  const known = new Set(current && routesOf(current.config));
+  return [...new Set(routesOf(next))].filter((route) => !known.has(route));
+}
+
+/** Who gains or loses a role in chat, which no pool's change would show. */
+export function chatChangesOf({ current }: FleetState, next: FleetConfig): string[] {
+  const [before = [], after = []] = [current?.config.teams ?? [], next.teams].map((teams) =>
+    teams.flatMap(({ platform, id, users }) =>
+      [...users].map(([user, role]) => `${user} as ${role} in ${platform} ${id}`),
+    ),
+  );
+  const changes = { admits: without(after, before), "no longer admits": without(before, after) };
+  return Object.entries(changes).flatMap(([verb, who]) =>
+    who.length > 0 ? `chat ${verb} ${listed(who)}` : [],
+  );
+}
+
+function without(items: string[], others: string[]): string[] {
+  const excluded = new Set(others);
+  return items.filter((item) => !excluded.has(item));
 }
 
 export function warningsOf({ ports, pools, record }: FleetState, next: FleetConfig, now: number): string[] {
@@ -151,13 +175,18 @@ export function warningsOf({ ports, pools, record }: FleetState, next: FleetConf
   else if (observing.length > 0)
     warnings.add(`observe_only is set for ${listed(observing)}, so no server is created or removed there`);
   if (pauseAt(now, record?.pause)) warnings.add(`${next.name} is paused, and stays so`);
+  const need = (secret: string, otherwise: string) => {
+    if (!ports.secret(secret))
+      warnings.add(`the controller has no secret ${secret}, so ${otherwise} until it is set`);
+  };
+  for (const platform of platformsOf(next.teams))
+    need(PLATFORM_SECRETS[platform], `commands from ${platform} are refused`);
+  for (const channel of next.channels)
+    for (const [secret] of secretsOf(channel)) need(secret, `no notice reaches ${channel.name}`);
   for (const pool of next.pools.values()) {
-    for (const secret of pool.provider ? requiredSecrets(pool.provider.config) : []) {
-      if (ports.secret(secret)) continue;
-      warnings.add(
-        `the controller has no secret ${secret}, so nothing scales on ${pool.provider?.name} until it is set`,
-      );
-    }
+    if (pool.github) need(PLATFORM_SECRETS.github, "jobs from GitHub are refused");
+    for (const secret of pool.provider ? requiredSecrets(pool.provider.config) : [])
+      need(secret, `nothing scales on ${pool.provider?.name}`);
     for (const rule of pool.leftAlone ? [] : pool.rules) {
       const waits = waitsOf(rule, pool);
       if (waits)

@@ -1,10 +1,11 @@
 import { proposalsAt } from "../../policy/proposals.ts";
 import { MINUTE } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { channelsOf } from "../notices/outbox.ts";
 import type { PoolState } from "../pool.ts";
 import { accountProblems, problemsOf } from "../problems.ts";
 import { survey } from "../survey.ts";
-import { stateOf } from "./status.ts";
+import { fleetProblems, stateOf } from "./status.ts";
 
 const STALE_MS = 5 * MINUTE;
 
@@ -28,6 +29,11 @@ export function measure(fleet: FleetState, { only }: { only?: string[] }) {
     passFinishedAt: record?.passFinishedAt ?? 0,
     calls: record?.calls ?? {},
     strays: [...accounts.values()].reduce((sum, account) => sum + (account.record.strays?.count ?? 0), 0),
+    notices: channelsOf(fleet).map(({ name }) => ({
+      channel: name,
+      waiting: fleet.store.outbox.in(name).size,
+    })),
+    problems: fleetProblems(fleet),
     pools: fleet.poolsNamed(only).map((pool) => measurePool(pool, now)),
   };
 }

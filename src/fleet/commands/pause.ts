@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { section } from "../../config/fields.ts";
-import { Ending, endOf, Reason } from "../../policy/admission.ts";
+import { EndFields, endOf, Reason } from "../../policy/admission.ts";
 import { Fault } from "../../text/fault.ts";
 import { quote } from "../../text/words.ts";
 import { UTC, type Zone } from "../../time/zone.ts";
@@ -11,7 +11,7 @@ import type { PoolState } from "../pool.ts";
 import { type FleetInput, onFleet, onPool, type PoolInput, Refusal } from "./refusal.ts";
 import { fleetStatus, statusOf } from "./status.ts";
 
-export const Pause = section({ ...Ending, reason: Reason });
+export const Pause = section({ ...EndFields, reason: Reason });
 
 type Holder = PoolState | FleetState;
 

@@ -57,10 +57,10 @@ export function parseBody<Schema extends z.ZodType>(
 
 export function parseJson<Schema extends z.ZodType>(
   schema: Schema,
-  file: Uint8Array,
+  json: Uint8Array | string,
 ): z.output<Schema> | Refusal {
   try {
-    return parseBody(schema, JSON.parse(new TextDecoder().decode(file)));
+    return parseBody(schema, JSON.parse(typeof json === "string" ? json : new TextDecoder().decode(json)));
   } catch (error) {
     return new Refusal("invalid", `the body is not JSON: ${messageOf(error)}`);
   }

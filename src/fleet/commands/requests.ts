@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { section } from "../../config/fields.ts";
-import { Ask, admit, Ending, endOf } from "../../policy/admission.ts";
+import { Ask, admit, EndFields, endOf } from "../../policy/admission.ts";
 import { effectOf } from "../../policy/effect.ts";
 import { refersTo } from "../../policy/facts.ts";
 import { Fault } from "../../text/fault.ts";
@@ -27,12 +27,24 @@ export const request = onPool(Ask, (pool, ask, input: PoolInput & { idempotencyK
     return new Refusal("invalid", `the Idempotency-Key ${quote(key ?? "")} was used for a different request`);
   }
 
+  const record = openRequest(pool, ask, { actor, idempotency }, now);
+  if (record instanceof Refusal) return record;
+  followCount(pool, now);
+  return answerFor(pool, record, now);
+});
+
+export function openRequest(
+  pool: PoolState,
+  ask: Ask,
+  origin: Pick<RequestRecord, "actor" | "idempotency" | "source">,
+  now: number,
+): RequestRecord | Refusal {
   const obstacle = obstacleTo(pool, now);
   if (obstacle) return new Refusal("conflict", `${pool.name} takes no requests: ${obstacle}`);
   const admitted = admit(pool.config, pool.facts(now), ask, `r-${pool.fleet.randomId(8)}`, now);
   if (admitted instanceof Fault) return new Refusal("invalid", admitted.cause);
 
-  const record = { ...admitted, actor, idempotency, sequence: (pool.requests().at(-1)?.sequence ?? 0) + 1 };
+  const record = { ...admitted, ...origin, sequence: (pool.requests().at(-1)?.sequence ?? 0) + 1 };
   const { zone } = pool.config;
   const start = record.from > now ? ` from ${zone.format(record.from)}` : "";
   const asked = `${record.def?.text ?? record.rule?.label}${start} until ${zone.format(record.until)}`;
@@ -40,22 +52,23 @@ export const request = onPool(Ask, (pool, ask, input: PoolInput & { idempotencyK
   pool.event(
     "request",
     `request ${record.id} asks for ${asked}${ask.reason ? `: ${quote(ask.reason)}` : ""}`,
-    actor,
+    origin.actor,
   );
-  followCount(pool, now);
-  return answerFor(pool, record, now);
-});
+  return record;
+}
 
 export const cancel = onPool(z.unknown(), (pool, _, { id, actor }: OneRequest, now) => {
   const record = findRequest(pool, id, now);
   if (record instanceof Refusal) return record;
   endRequest(pool, record, now);
+  // Or the next news of an alert or a job would undo what a person decided.
+  for (const { key, until } of record.triggers ?? []) pool.fleet.store.receipts.add(key, now, until);
   pool.event("cancelled", `request ${id} was cancelled`, actor);
   followCount(pool, now);
   return statusOf(pool, now);
 });
 
-export const Extension = section(Ending);
+export const Extension = section(EndFields);
 
 export const extend = onPool(Extension, (pool, extension, { id, actor }: OneRequest, now) => {
   const record = findRequest(pool, id, now);
@@ -78,7 +91,8 @@ export const extend = onPool(Extension, (pool, extension, { id, actor }: OneRequ
   }
   if (until - Math.max(now, record.from) > LONGEST_DURATION_MS)
     return new Refusal("invalid", "it can last 366 days at most");
-  putRequest(pool, { ...record, until });
+  const triggers = record.triggers?.map((trigger) => ({ ...trigger, until }));
+  putRequest(pool, { ...record, until, triggers, extendedAt: now });
   pool.event("extended", `request ${id} now lasts until ${zone.format(until)}`, actor);
   return answerFor(pool, { ...record, until }, now);
 });

@@ -2,12 +2,14 @@ import { decide } from "../../policy/decision.ts";
 import { nextChange } from "../../policy/timeline.ts";
 import { iso, isoOrNull, NEVER } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { channelProblems } from "../notices/channels.ts";
 import { handoverAt } from "../pass/handover.ts";
 import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
 import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
 import type { PauseRecord, RequestRecord } from "../store/records.ts";
 import { isProtected, planOf, type Survey, survey } from "../survey.ts";
+import { workingServers } from "../triggers.ts";
 import type { FleetStatus, PoolStatus, RequestView } from "../views.ts";
 import { findPool, type PoolName, Refusal } from "./refusal.ts";
 
@@ -24,9 +26,15 @@ export function fleetStatus(fleet: FleetState, { only }: { only?: string[] }): F
     owner: fleet.owner,
     runset: config.runset,
     pause: viewOfPause(fleet, pauseAt(now, fleet.record?.pause)),
-    problems: [...fleet.accounts.values()].flatMap(strayProblems).map(({ message }) => message),
+    problems: fleetProblems(fleet),
     pools: fleet.poolsNamed(only).map((pool) => statusOf(pool, now)),
   };
+}
+
+/** Those of no one pool. */
+export function fleetProblems(fleet: FleetState): string[] {
+  const strays = [...fleet.accounts.values()].flatMap(strayProblems);
+  return [...strays.map(({ message }) => message), ...channelProblems(fleet)];
 }
 
 export function poolStatus(fleet: FleetState, input: PoolName): PoolStatus | Refusal {
@@ -89,13 +97,19 @@ function reasonsToWait(pool: PoolState, surveyed: Survey | undefined, now: numbe
   const until = pause?.until === undefined ? "" : ` until ${zone.format(pause.until)}`;
   const actsAt = handoverAt(pool.fleet, pool.account) ?? 0;
   return [
-    keep > desired && `up to ${keep} stay, as they are wanted again within five minutes`,
+    keep > desired && `up to ${keep} stay, as ${whyKept(pool, keep, now)}`,
     pause && `${paused} by ${pause.actor}${until}, so nothing changes`,
     pool.isObserving() && "it only observes, so nothing changes",
     now < actsAt &&
       actsAt < NEVER &&
       `nothing is created or removed before ${zone.format(actsAt)}, when all that the former controller did will show`,
   ].filter((reason) => typeof reason === "string");
+}
+
+function whyKept(pool: PoolState, keep: number, now: number): string {
+  const { ids, isSure } = workingServers(pool, now);
+  if (ids.size < keep) return "they are wanted again within five minutes";
+  return isSure ? "they are running jobs" : "a job is running, and its runner is not named after a server";
 }
 
 function viewOfPause({ record }: FleetState, pause: PauseRecord | undefined): PoolStatus["pause"] {

@@ -43,10 +43,10 @@ export async function importFleet(fleet: FleetState, input: ImportInput): Promis
   const snapshot = parseJson(Snapshot, input.file);
   if (snapshot instanceof Refusal) return snapshot;
   const { checksum, revision, storage } = snapshot;
-  if (storage !== FLEET_MIGRATIONS.length)
+  if (storage > FLEET_MIGRATIONS.length)
     return new Refusal(
       "invalid",
-      `the export has storage version ${storage}, and this release reads ${FLEET_MIGRATIONS.length}; upgrade it`,
+      `the export has storage version ${storage}, and this release reads up to ${FLEET_MIGRATIONS.length}; upgrade it`,
     );
   if (checksum !== (await checksumOf(snapshot)))
     return new Refusal(
@@ -56,7 +56,7 @@ export async function importFleet(fleet: FleetState, input: ImportInput): Promis
   const file = fileOf(input.fleet, readRevision(revision));
   if (file instanceof Refusal) return file;
   const { dryRun = false, actor } = input;
-  const refusal = !fleet.current && !dryRun && (await register(fleet, input.fleet));
+  const refusal = !fleet.current && !dryRun && (await register(fleet, file.fleet));
   if (refusal) return refusal;
 
   const answer = { fleet: input.fleet, revision: revision.number, dry_run: dryRun, changed: !fleet.current };

@@ -1,7 +1,9 @@
-// Events for what lasts: one when it begins or changes, not one for each pass.
+// Events and notices for what lasts: one when it begins or changes, not one for each pass.
 import { proposalsAt } from "../../policy/proposals.ts";
 import { listed } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
+import { followUp } from "../notices/follow-ups.ts";
+import { tellOfPool, tellOfProblems } from "../notices/tell.ts";
 import type { PoolState } from "../pool.ts";
 import { accountProblems, type Problem, problemsOf, strayProblems } from "../problems.ts";
 import { planOf, type Survey } from "../survey.ts";
@@ -14,17 +16,26 @@ export function announce(pool: PoolState, surveyed: Survey | undefined, now: num
       pool.event("proposal", `${id}: ${standing.rule.label} would make it ${desired}`);
   }
   const known = announced.filter((code) => !code.startsWith("p-"));
-  const codes = announceProblems(pool, problemsOf(pool, surveyed, now), known);
+  const own = problemsOf(pool, surveyed, now);
+  const codes = announceProblems(pool, own, known);
   pool.update({
     announced: [...proposals.map(({ id }) => id), ...codes],
     would: announcePlan(pool, surveyed),
   });
 
-  // Whichever of its pools is reviewed first speaks for the account.
   const { account, fleet } = pool;
+  const shared = accountProblems(account);
+  const sight = { pool, surveyed, proposals, own, problems: [...shared, ...own], now };
+  tellOfPool(sight);
+  followUp(sight);
+
+  // Whichever of its pools is reviewed first speaks for the account.
   if (!account) return;
-  const problems = [...accountProblems(account), ...strayProblems(account)];
-  account.update({ announced: announceProblems(fleet, problems, account.record.announced ?? []) });
+  const problems = [...shared, ...strayProblems(account)];
+  account.update({
+    announced: announceProblems(fleet, problems, account.record.announced ?? []),
+    told: tellOfProblems(fleet, account.record.told, problems, now),
+  });
 }
 
 /** Writes an event for each problem that has begun or ended, and gives the codes of those that last. */

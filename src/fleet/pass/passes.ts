@@ -1,6 +1,7 @@
 import { messageOf } from "../../text/words.ts";
-import { MINUTE, SECOND } from "../../time/units.ts";
+import { MINUTE, NEVER, SECOND } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { Courier } from "../notices/courier.ts";
 import { Dispatcher } from "./dispatcher.ts";
 
 /** If a pass dies, the alarm that it armed first starts the next. */
@@ -15,6 +16,7 @@ const FINISH_RECORDED_MS = 2 * MINUTE;
 export class Passes {
   readonly #fleet: FleetState;
   readonly #dispatcher: Dispatcher;
+  readonly #courier: Courier;
   #running?: Promise<void>;
   /** Ends the running pass's wait. */
   #interrupt?: () => void;
@@ -23,6 +25,7 @@ export class Passes {
   constructor(fleet: FleetState) {
     this.#fleet = fleet;
     this.#dispatcher = new Dispatcher(fleet, () => this.wake());
+    this.#courier = new Courier(fleet, () => this.wake());
   }
 
   /** Has a pass look at the fleet as soon as can be. */
@@ -61,14 +64,18 @@ export class Passes {
   async #work(): Promise<void> {
     const { clock, limits } = this.#fleet.ports;
     const endsAt = clock.now() + LONGEST_PASS_MS;
-    let allowance = Math.max(1, limits.callsPerPass - this.#dispatcher.inFlight);
+    let allowance = Math.max(1, limits.callsPerPass - this.#inFlight);
     for (;;) {
       const now = clock.now();
-      const { started, dueAt } = this.#dispatcher.dispatch(now, allowance);
-      allowance -= started;
+      let dueAt = NEVER;
+      for (const sender of [this.#dispatcher, this.#courier]) {
+        const round = sender.dispatch(now, allowance);
+        allowance -= round.started;
+        dueAt = Math.min(dueAt, round.dueAt);
+      }
       const nextAt = dueAt > now ? dueAt : now + FLOOR_MS;
       if (allowance === 0 || now >= endsAt) return this.#finish(now, now);
-      if (this.#dispatcher.inFlight === 0) return this.#finish(now, nextAt);
+      if (this.#inFlight === 0) return this.#finish(now, nextAt);
       await new Promise<void>((resume) => {
         const callOff = clock.after(Math.min(nextAt, endsAt) - now, resume);
         this.#interrupt = () => {
@@ -77,6 +84,10 @@ export class Passes {
         };
       });
     }
+  }
+
+  get #inFlight(): number {
+    return this.#dispatcher.inFlight + this.#courier.inFlight;
   }
 
   // In one step with the last dispatch, so that no command can fall between the two and be missed.

@@ -8,6 +8,7 @@ import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
 import { expireRequests } from "../requests.ts";
 import { survey } from "../survey.ts";
+import { expireTriggers, nextLapse } from "../triggers.ts";
 import { announce } from "./announcements.ts";
 import { closeFulfilledIntents } from "./creation.ts";
 import { noteResumed } from "./handover.ts";
@@ -21,13 +22,18 @@ export function review(pool: PoolState, now: number): void {
     return;
   }
   expireRequests(pool, now);
+  expireTriggers(pool, now);
   for (const holder of [pool, pool.fleet]) endPause(holder, now);
   noteResumed(pool.fleet, now);
   followCount(pool, now);
   const surveyed = survey(pool, now);
   if (!surveyed || surveyed.missing + surveyed.unconfirmed <= 0) pool.update({ createBackoff: undefined });
+  pool.dueAt = Math.min(
+    nextEdge(pool.config, pool.facts(now), now),
+    pool.pause(now)?.until ?? NEVER,
+    nextLapse(pool, now),
+  );
   announce(pool, surveyed, now);
-  pool.dueAt = Math.min(nextEdge(pool.config, pool.facts(now), now), pool.pause(now)?.until ?? NEVER);
 }
 
 function endPause(holder: PoolState | FleetState, now: number): void {

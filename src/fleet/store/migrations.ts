@@ -12,11 +12,18 @@ export const FLEET_MIGRATIONS: Migrations = [
     "CREATE TABLE events (id INTEGER PRIMARY KEY, at INTEGER NOT NULL, pool TEXT, kind TEXT NOT NULL, actor TEXT, message TEXT NOT NULL)",
     ...["fleet", "pools", "requests", "servers", "intents", "accounts", "lookups"].map(recordTable),
   ],
+  [
+    "CREATE TABLE receipts (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, at INTEGER NOT NULL, until INTEGER NOT NULL)",
+    ...["outbox", "destinations", "follow_ups"].map(recordTable),
+  ],
 ];
 
 export const DIRECTORY_MIGRATIONS: Migrations = [
   ["CREATE TABLE fleets (name TEXT PRIMARY KEY) WITHOUT ROWID"],
   [recordTable("tokens")],
+  [
+    "CREATE TABLE chats (platform TEXT NOT NULL, fleet TEXT NOT NULL, PRIMARY KEY (platform, fleet)) WITHOUT ROWID",
+  ],
 ];
 
 export function isBlank(sql: Sql): boolean {

@@ -1,6 +1,8 @@
 // What is stored. These shapes are a storage format: changing one other than by adding an optional field
 // takes a migration.
+import type { Platform } from "../../config/chat.ts";
 import type { NamedProvider } from "../../config/model.ts";
+import type { Message } from "../../messages/message.ts";
 import type { Agreement, Request, Verdict } from "../../policy/facts.ts";
 import type { ServerState } from "../../policy/plan.ts";
 import type { CloudServer, Launch, Resolved } from "../../providers/provider.ts";
@@ -49,6 +51,11 @@ export interface PoolRecord {
   foreign: number;
   /** The proposals and problems that already have an event. */
   announced: string[];
+  told?: Told;
+  /** Since when it has had fewer ready servers than a count that it wanted. */
+  short?: { since: number; desired: number };
+  /** The count at which it last came to rest. Kept only while a channel hears of counts. */
+  settled?: number;
   /** Set once the pool has left the file, until its last server has too. */
   dropped?: { servers: "remove" | "release"; provider: NamedProvider };
 }
@@ -60,6 +67,19 @@ export interface RequestRecord extends Request {
   /** Set once it is cancelled or has expired. It is then kept only to answer a repeat of its key. */
   ended?: true;
   idempotency?: { key: string; body: string };
+  /** Set where a webhook made it. It ends with the last of its triggers. */
+  source?: "alertmanager" | "github";
+  triggers?: readonly Trigger[];
+}
+
+/** An alert that fires, or a job that is queued or running. */
+export interface Trigger {
+  key: string;
+  since: number;
+  /** When it stops counting, in case its end is never heard of. */
+  until: number;
+  /** The runner that has taken the job. */
+  runner?: string;
 }
 
 export interface ServerRecord extends Pick<CloudServer, "id" | "name" | "status" | "createdAt" | "address"> {
@@ -120,6 +140,48 @@ export interface AccountRecord {
   strays?: { count: number; pools: string };
   /** The problems that already have an event. */
   announced?: string[];
+  told?: Told;
+}
+
+/** What channels have heard of and that still lasts, by key, each with what to say at its end. */
+export type Told = Record<string, string>;
+
+/** Where a platform takes later answers to one command. The URL is a credential, so no export or log has it. */
+export interface ReplyAddress {
+  platform: Platform;
+  url: string;
+  until: number;
+}
+
+/** Someone in chat waits to hear that a pool has reached its count. */
+export interface FollowUpRecord {
+  platform: Platform;
+  address?: ReplyAddress;
+  since: number;
+  /** The request, where it was booked ahead. */
+  booking?: string;
+  /** They have heard why it is taking long. */
+  isLate?: true;
+}
+
+export interface NoticeRecord extends Message {
+  kind: string;
+  pool?: string;
+  /** The id of the proposal or request, or the code of the problem. */
+  subject?: string;
+  at: number;
+  /** Orders those of one millisecond. */
+  tick: number;
+  /** When it is no longer worth sending. */
+  until: number;
+}
+
+/** A channel of the fleet file, or a reply address. */
+export interface DestinationRecord {
+  address?: ReplyAddress;
+  backoff?: Backoff;
+  /** Notices that it never got, and has not been told of. */
+  lost?: number;
 }
 
 export interface LookupRecord extends Partial<Resolved> {

@@ -1,0 +1,191 @@
+import type { Channel } from "../../config/channel.ts";
+import type { Failure } from "../../providers/provider.ts";
+import { Fault } from "../../text/fault.ts";
+import { messageOf } from "../../text/words.ts";
+import { MINUTE, NEVER, SECOND } from "../../time/units.ts";
+import { backOff } from "../backoff.ts";
+import type { FleetState } from "../fleet.ts";
+import { guardedFetch } from "../guarded-fetch.ts";
+import type { ReplyAddress } from "../store/records.ts";
+import { troubleOf } from "./channels.ts";
+import {
+  channelsFor,
+  channelsOf,
+  closeDestination,
+  destinationOf,
+  lose,
+  post,
+  updateDestination,
+} from "./outbox.ts";
+import { type Parcel, parcelFor } from "./parcel.ts";
+import { troubled } from "./situations.ts";
+
+const TIMEOUT_MS = 10 * SECOND;
+/** Slack takes about one message a second. */
+const SPACING_MS = SECOND;
+/** What happens in many pools at once is gathered until it falls quiet, and told together. */
+const GATHERING = { quietMs: SECOND, longestMs: 10 * SECOND };
+const LONGEST_RETRY_AFTER_MS = 15 * MINUTE;
+/** After this many, a message that is refused for what it holds is given up, or it would block those behind it. */
+const STRIKES_OF_A_MESSAGE = 5;
+const HALT_MS = 10 * SECOND;
+/** Notices take one connection in this many, so that webhooks that hang cannot crowd out the clouds. */
+const CONNECTIONS_PER_DELIVERY = 6;
+
+type Refused = Failure & { retryAfterMs?: number };
+
+/** Delivers the outbox, at least once and in order for each destination, with what the clouds leave of a pass. */
+export class Courier {
+  readonly #fleet: FleetState;
+  readonly #onAnswer: () => void;
+  readonly #busy = new Set<string>();
+  /** When each channel last took a message. */
+  readonly #sentAt = new Map<string, number>();
+  #haltedUntil = 0;
+
+  constructor(fleet: FleetState, onAnswer: () => void) {
+    this.#fleet = fleet;
+    this.#onAnswer = onAnswer;
+  }
+
+  get inFlight(): number {
+    return this.#busy.size;
+  }
+
+  /** Starts up to `allowance` calls. `dueAt` is when there is next one to start, unless a call answers first. */
+  dispatch(now: number, allowance: number): { started: number; dueAt: number } {
+    const { store, ports } = this.#fleet;
+    const connections = Math.max(1, Math.floor(ports.limits.connections / CONNECTIONS_PER_DELIVERY));
+    // Those that work go first, so a dead one holds them up for one timeout at most.
+    const queue = store.outbox
+      .scopes()
+      .filter((key) => !this.#busy.has(key))
+      .map((key) => ({
+        key,
+        at: this.#dueAt(key),
+        strikes: destinationOf(this.#fleet, key).backoff?.strikes ?? 0,
+      }))
+      .sort((a, b) => Math.sign(a.strikes) - Math.sign(b.strikes) || a.at - b.at);
+    let started = 0;
+    let dueAt = NEVER;
+    for (const { key, at } of queue) {
+      if (at > now || now < this.#haltedUntil) dueAt = Math.min(dueAt, Math.max(at, this.#haltedUntil));
+      else if (started < allowance && this.inFlight < connections) {
+        started += Number(this.#start(key, now));
+        dueAt = Math.min(dueAt, this.#haltedUntil > now ? this.#haltedUntil : NEVER);
+      }
+    }
+    return { started, dueAt };
+  }
+
+  #dueAt(key: string): number {
+    const { backoff, address } = destinationOf(this.#fleet, key);
+    if (backoff || address) return backoff?.until ?? 0;
+    const times = Array.from(this.#fleet.store.outbox.in(key).values(), ({ at }) => at);
+    const gathered = Math.min(
+      Math.max(...times) + GATHERING.quietMs,
+      Math.min(...times) + GATHERING.longestMs,
+    );
+    return Math.max(gathered, (this.#sentAt.get(key) ?? 0) + SPACING_MS);
+  }
+
+  #start(key: string, now: number): boolean {
+    const fleet = this.#fleet;
+    try {
+      const to = this.#destination(key);
+      const waiting = fleet.store.transaction(() => this.#worthSending(key, to, now));
+      if (!to || waiting.length === 0) return false;
+      const { lost = 0 } = destinationOf(fleet, key);
+      const parcel = parcelFor(fleet, to, waiting, lost, now);
+      this.#busy.add(key);
+      this.#send(parcel)
+        .then((refused) => {
+          this.#busy.delete(key);
+          fleet.store.transaction(() => this.#record(key, parcel, lost, refused));
+        })
+        .catch((error) => this.#halt(error))
+        .then(this.#onAnswer);
+      return true;
+    } catch (error) {
+      this.#halt(error);
+      return false;
+    }
+  }
+
+  #destination(key: string): Channel | ReplyAddress | undefined {
+    return (
+      destinationOf(this.#fleet, key).address ?? channelsOf(this.#fleet).find(({ name }) => name === key)
+    );
+  }
+
+  /** Oldest first. Those whose time has passed are given up. */
+  #worthSending(key: string, to: Channel | ReplyAddress | undefined, now: number) {
+    const all = [...this.#fleet.store.outbox.in(key)];
+    const late = all.filter(([, { until }]) => until <= now).map(([id]) => id);
+    if (!to || ("url" in to && late.length === all.length)) closeDestination(this.#fleet, key);
+    else if (late.length > 0) lose(this.#fleet, key, late);
+    return [...this.#fleet.store.outbox.in(key)].sort(([, a], [, b]) => a.at - b.at || a.tick - b.tick);
+  }
+
+  /** Neither an error nor an answer's body is quoted, as they may repeat the URL, which is a secret. */
+  async #send(parcel: Parcel): Promise<Refused | undefined> {
+    try {
+      const request = await parcel.request();
+      if (request instanceof Fault) return { kind: "denied", message: request.cause };
+      const { ok, status, headers } = await guardedFetch(this.#fleet.ports, TIMEOUT_MS)(request);
+      if (ok) return undefined;
+      const kind = [400, 413, 422].includes(status) ? "invalid" : "unknown";
+      return {
+        kind,
+        message: `it answers HTTP ${status}`,
+        retryAfterMs: Number(headers.get("Retry-After")) * SECOND,
+      };
+    } catch {
+      return { kind: "unknown", message: "it gives no answer" };
+    }
+  }
+
+  #record(key: string, { ids }: Parcel, lostTold: number, refused: Refused | undefined): void {
+    const fleet = this.#fleet;
+    const now = fleet.ports.clock.now();
+    if (!this.#destination(key)) return;
+    const { address, backoff: before, lost = 0 } = destinationOf(fleet, key);
+    if (refused) {
+      const backoff = backOff(before && { ...before, until: 0 }, refused, now);
+      const until = Math.max(
+        backoff.until,
+        now + Math.min(refused.retryAfterMs || 0, LONGEST_RETRY_AFTER_MS),
+      );
+      updateDestination(fleet, key, { backoff: { ...backoff, until } });
+      const isPoison = refused.kind === "invalid" && before?.kind === "invalid";
+      if (isPoison && backoff.strikes >= STRIKES_OF_A_MESSAGE) lose(fleet, key, ids);
+      const to = address ? `a reply in ${address.platform}` : key;
+      const message = `a notice to ${to} failed: ${refused.message}`;
+      fleet.ports.log({ level: "warn", kind: "notice", fleet: fleet.name, message });
+    } else {
+      for (const id of ids) fleet.store.outbox.delete(key, id);
+      updateDestination(fleet, key, { backoff: undefined, lost: lost - lostTold || undefined });
+    }
+    if (!address) {
+      this.#sentAt.set(key, now);
+      this.#announce(key, troubleOf(key, before), troubleOf(key, destinationOf(fleet, key).backoff), now);
+    } else if (fleet.store.outbox.in(key).size === 0) closeDestination(fleet, key);
+  }
+
+  /** The other channels hear of one that is dead. */
+  #announce(key: string, before: string | undefined, after: string | undefined, now: number): void {
+    if (!before === !after) return;
+    const fleet = this.#fleet;
+    const { notice, over = "" } = troubled(fleet.name, { code: "notify", message: after ?? before ?? "" });
+    fleet.event(after ? "problem" : "resolved", after ?? `notices reach ${key} again`);
+    const news = after ? notice() : { ...notice(), kind: "problem-over", title: over };
+    for (const { name } of channelsFor(fleet, "problems")) if (name !== key) post(fleet, name, news, now);
+  }
+
+  /** A fault of our own stops notices for a while. Scaling goes on. */
+  #halt(error: unknown): void {
+    const { ports, name } = this.#fleet;
+    this.#haltedUntil = ports.clock.now() + HALT_MS;
+    ports.log({ level: "error", fleet: name, in: "notices", message: messageOf(error) });
+  }
+}

@@ -1,0 +1,62 @@
+import { TOPICS, type Topic } from "../../config/channel.ts";
+import type { FleetState } from "../fleet.ts";
+import type { Problem } from "../problems.ts";
+import type { Told } from "../store/records.ts";
+import { channelsFor, post } from "./outbox.ts";
+import { SITUATIONS, type Sight, type Situation, troubled } from "./situations.ts";
+
+type Situations = (topic: Topic) => Situation[];
+
+/** Posts what has begun or ended in a pool. A topic that no channel wants costs nothing. */
+export function tellOfPool(sight: Sight): void {
+  const { pool, now } = sight;
+  const { fleet, name, record } = pool;
+  const isWanted = (topic: Topic) => channelsFor(fleet, topic, name).length > 0;
+  const told = tell(
+    fleet,
+    record.told,
+    (topic) => (isWanted(topic) ? SITUATIONS[topic](sight) : []),
+    now,
+    name,
+  );
+  if (told !== record.told) pool.update({ told });
+  if (record.short && !isWanted("shortfalls")) pool.update({ short: undefined });
+  if (record.settled !== undefined && !isWanted("counts")) pool.update({ settled: undefined });
+}
+
+/** The same for the problems of an account. */
+export function tellOfProblems(fleet: FleetState, told: Told | undefined, problems: Problem[], now: number) {
+  const situations: Situations = (topic) =>
+    topic === "problems" && channelsFor(fleet, topic).length > 0
+      ? problems.map((problem) => troubled(fleet.name, problem))
+      : [];
+  return tell(fleet, told, situations, now);
+}
+
+/** Gives what channels have heard of, once they get what this posts. */
+function tell(
+  fleet: FleetState,
+  before: Told | undefined,
+  situations: Situations,
+  now: number,
+  pool?: string,
+) {
+  const told: Told = {};
+  for (const topic of TOPICS) {
+    const channels = channelsFor(fleet, topic, pool);
+    for (const { key, notice, over = "" } of situations(topic)) {
+      const known = before?.[`${topic} ${key}`];
+      told[`${topic} ${key}`] = known ?? over;
+      if (known === undefined) for (const { name } of channels) post(fleet, name, { ...notice(), pool }, now);
+    }
+    for (const [key, title] of Object.entries(before ?? {})) {
+      if (!title || key in told || !key.startsWith(topic)) continue;
+      const ending =
+        topic === "problems"
+          ? { kind: "problem-over", subject: key.slice(topic.length + 1) }
+          : { kind: "shortfall-over" };
+      for (const { name } of channels) post(fleet, name, { ...ending, pool, title }, now);
+    }
+  }
+  return Object.keys(told).length > 0 ? told : undefined;
+}
