@@ -63,7 +63,8 @@ function tooMany(budget: Budget, now: number): Response | undefined {
 
 /** The log has the route, not the path, which is whatever the sender made it. */
 export function turnAway(context: Context<ApiEnv>, status: 401 | 403, message: string): Response {
-  const request = `${context.req.method} ${context.req.matchedRoutes.at(-1)?.path}`;
+  const route = context.req.matchedRoutes.findLast(({ method }) => method !== "ALL");
+  const request = `${context.req.method} ${route?.path ?? "/*"}`;
   context.env.log({
     level: "warn",
     kind: "refused",

@@ -3,7 +3,7 @@ import { quote, suggest } from "../text/words.ts";
 import { SECOND } from "../time/units.ts";
 import { UTC } from "../time/zone.ts";
 import { DEFAULT_IMAGE_QUERY } from "./image.ts";
-import type { Locks, Pool } from "./model.ts";
+import { isPermanent, type Locks, type Pool } from "./model.ts";
 import type { Place } from "./place.ts";
 import type { ProviderConfig } from "./provider.ts";
 import { readScale, type ScaleContext } from "./read-scale.ts";
@@ -43,6 +43,10 @@ export function readPool(own: Place, context: PoolContext): Pool | undefined {
   if (!leftAlone && !placeOf("plan").value)
     placeOf("plan").error("is required: the server type or instance type");
   const spec = provider && data.plan ? readSpec(merged, data.plan, provider.config) : undefined;
+  if (data.github && !leftAlone && !scale.rules.some((rule) => rule.slot === "max" && isPermanent(rule)))
+    own
+      .get("github")
+      .error("jobs add servers up to max, so scale needs a max that is always in force", "max: { def: 10 }");
   if (data.hostname === undefined) return undefined;
 
   for (const key of [...context.defaults.place.keys(), ...own.keys()] as (keyof ServerData)[]) {

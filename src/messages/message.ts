@@ -57,6 +57,6 @@ function defused(text: string): string {
   return text
     .replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ")
     .replace(/[\p{Cf}\p{Cs}]/gu, "")
-    .replace(/[@<~#](?=\S)|:(?=[^\s\d])|\.(?=[^\s\d."])/g, "$&\u200b")
+    .replace(/[@<~#](?=\S)|:(?=[^\s\d]|\d+:(?!\d))|\.(?=[^\s\d."])/g, "$&\u200b")
     .trim();
 }

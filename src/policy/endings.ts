@@ -59,13 +59,18 @@ function closings(pool: Pool, facts: Facts, at: number): Ending[] {
   );
   const soon = closing.length > 0 ? wantedSoon(pool, facts, at) : NEVER;
   if ((before.desired ?? 0) <= soon) return [];
-  const desired = countAt(pool, facts, at).desired ?? 0;
+  const after = countAt(pool, facts, at);
+  const desired = after.desired ?? 0;
+  // Relative requests go on adding to a fixed count.
+  const added = before.steps.reduce(
+    (sum, step) => ("request" in step ? sum + step.after - step.before : sum),
+    0,
+  );
+  const amount = Math.min(Math.max((before.desired ?? 0) - added, after.min), after.max);
+  const def = { kind: "count", amount, text: String(amount) } as const;
   const endings = closing.map(({ rule, occurrence }) => {
     // An `up` stays a floor, and so lets later windows raise the count. Other slots cannot be requested.
     const isFloor = rule.slot === "up" && at < rule.expiresAt;
-    const amount = before.steps.findLast((step) => "standing" in step)?.after ?? before.start?.count ?? 0;
-    const count = Math.min(Math.max(amount, before.min), before.max);
-    const def = { kind: "count", amount: count, text: String(count) } as const;
     const request = { id: "", from: at, until: at + 1, ...(isFloor ? { rule } : { def }) };
     const kept = countAt(pool, { ...facts, requests: [...facts.requests, request] }, at).desired ?? 0;
     const ask = isFloor ? { rule: rule.name ?? rule.label } : { def: def.text };

@@ -24,6 +24,7 @@ describe("roles and scopes", () => {
   const poolReads = [...lists, `GET ${F}`, `GET ${F}/events`, `GET ${POOL}`];
   const fleetReads = [...poolReads, `GET ${F}/revisions`, `GET ${F}/revisions/{id}`];
   const poolCommands = [
+    `POST ${F}/alerts`,
     `POST ${POOL}/requests`,
     `DELETE ${POOL}/requests/{id}`,
     `POST ${POOL}/requests/{id}/extend`,
@@ -47,7 +48,7 @@ describe("roles and scopes", () => {
     ["viewer", undefined, fleetReads],
     ["viewer", "shop/web", poolReads],
     ["operator", "shop/web", [...poolReads, ...poolCommands]],
-    ["operator", "shop/payroll", [...lists, `GET ${F}`, `GET ${F}/events`]],
+    ["operator", "shop/payroll", [...lists, `GET ${F}`, `GET ${F}/events`, `POST ${F}/alerts`]],
     ["operator", ["blog/web", "sho", "shop2", "web"], lists],
     ["operator", "shop", operating],
     ["operator", undefined, [...operating, "POST /v1/reconcile"]],

@@ -10,7 +10,8 @@ import * as views from "../../src/fleet/views.ts";
 import { SECOND } from "../../src/time/units.ts";
 import { fleetOf, poolOn } from "../support/fleet-files.ts";
 import { ADMIN_TOKEN, FLEET, Rig, WEB } from "../support/rig.ts";
-import { concrete, POOL, ROUTES } from "./routes.ts";
+import { notificationOf } from "../support/senders.ts";
+import { concrete, POOL, ROUTES, SIGNED } from "./routes.ts";
 
 const ajv = addFormats(new Ajv({ strict: false }));
 
@@ -85,10 +86,15 @@ describe("errors are problem+json", () => {
 describe("the OpenAPI description", () => {
   test("has every route, with its path parameters and its token", async () => {
     const described = await operations();
-    expect(Object.keys(described).sort()).toEqual(ROUTES.toSorted());
+    expect(Object.keys(described).sort()).toEqual(
+      [...ROUTES, ...SIGNED.map((path) => `POST ${path}`)].sort(),
+    );
     for (const [route, { parameters = [], security }] of Object.entries(described)) {
       const inPath = parameters.filter((parameter) => parameter.in === "path").map(({ name }) => `{${name}}`);
-      expect([inPath, security]).toEqual([route.match(/\{\w+\}/g) ?? [], [{ bearer: [] }]]);
+      expect([inPath, security]).toEqual([
+        route.match(/\{\w+\}/g) ?? [],
+        ROUTES.includes(route) ? [{ bearer: [] }] : [],
+      ]);
       expect(parameters.filter((parameter) => parameter.in !== "path" && parameter.required)).toEqual([]);
     }
   });
@@ -170,6 +176,8 @@ describe("the OpenAPI description", () => {
     await ask("POST /v1/fleets/{fleet}/snapshot/history", z.object({}), {
       body: { checksum: snapshot.checksum },
     });
+    const alert = { startsAt: rig.clock.now(), labels: { tidescale_pool: "web", tidescale_rule: "up #1" } };
+    await ask("POST /v1/fleets/{fleet}/alerts", views.HookAnswer, { body: notificationOf(alert) });
     expect([...asked, "GET /metrics"].sort()).toEqual(ROUTES.toSorted());
   });
 });

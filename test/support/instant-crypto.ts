@@ -8,6 +8,10 @@ crypto.subtle.digest = async (algorithm, bytes) =>
       .digest(),
   ).buffer;
 
+const importKey = crypto.subtle.importKey.bind(crypto.subtle);
+crypto.subtle.importKey = (format, bytes, algorithm, _, uses) =>
+  importKey(format, bytes, algorithm, true, uses);
+
 crypto.subtle.sign = async (_, key, bytes) =>
   new Uint8Array(createHmac("sha256", KeyObject.from(key)).update(bytes).digest()).buffer;
 

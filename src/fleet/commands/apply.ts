@@ -8,6 +8,7 @@ import { listed, quote } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
 import { HOLDS } from "../limits.ts";
 import { reopenChannels } from "../notices/channels.ts";
+import { takeLeave, takeLeaveOfAccounts } from "../notices/tell.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
@@ -134,7 +135,7 @@ function commit(
       ...newSecretRoutes(fleet, next).map((route) => `it sends ${route}`),
     ];
     fleet.event("applied", message.join("; "), actor);
-    for (const pool of leavingPools(fleet, next)) drop(pool, input);
+    for (const pool of leavingPools(fleet, next)) drop(pool, input, now);
     for (const config of next.pools.values())
       carryOver(new PoolState(fleet, config), changed.has(config.name), now);
     refreshAccounts(fleet, next);
@@ -148,17 +149,19 @@ export function putInForce(fleet: FleetState, revision: Revision, config: FleetC
   fleet.switchTo(revision, config);
   fleet.store.transaction(() => {
     for (const pool of fleet.pools.values()) followCount(pool, now);
+    takeLeaveOfAccounts(fleet, now);
   });
 }
 
-function drop(pool: PoolState, { dropped, actor }: ApplyInput): void {
+function drop(pool: PoolState, { dropped, actor }: ApplyInput, now: number): void {
   const servers = fateOf(pool, dropped);
   const { store } = pool.fleet;
   const { provider } = pool.config;
   store.requests.clear(pool.name);
-  store.followUps.clear(pool.name);
-  if (pool.isEmpty()) store.pools.delete(ALL, pool.name);
-  else if (servers && provider && servers !== pool.record.dropped?.servers) {
+  if (pool.isEmpty()) {
+    takeLeave(pool, now);
+    store.pools.delete(ALL, pool.name);
+  } else if (servers && provider && servers !== pool.record.dropped?.servers) {
     pool.update({ dropped: { servers, provider }, verdicts: [], agreed: undefined });
     pool.event("dropping", `dropped from the file; its servers will be ${servers}d`, actor);
   }

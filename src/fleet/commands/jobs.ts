@@ -24,7 +24,10 @@ const LONGEST_RUN_MS = 35 * DAY;
 export function job(fleet: FleetState, news: Job): HookAnswer | Refusal {
   const now = fleet.ports.clock.now();
   const outcome = fleet.store.transaction(() => take(fleet, news, now));
-  return outcome instanceof Refusal ? outcome : { outcomes: [`job ${news.id}: ${outcome}`] };
+  if (!(outcome instanceof Refusal)) return { outcomes: [`job ${news.id}: ${outcome}`] };
+  // GitHub tries only once, and shows a failure to nobody who is not looking.
+  fleet.event("ignored", `job ${news.id}: ${outcome.detail}`, ACTOR);
+  return outcome;
 }
 
 function take(fleet: FleetState, news: Job, now: number): string | Refusal {

@@ -1,7 +1,9 @@
 import { TOPICS, type Topic } from "../../config/channel.ts";
 import type { FleetState } from "../fleet.ts";
+import type { PoolState } from "../pool.ts";
 import type { Problem } from "../problems.ts";
 import type { Told } from "../store/records.ts";
+import { ALL } from "../store/store.ts";
 import { channelsFor, post } from "./outbox.ts";
 import { SITUATIONS, type Sight, type Situation, troubled } from "./situations.ts";
 
@@ -31,6 +33,21 @@ export function tellOfProblems(fleet: FleetState, told: Told | undefined, proble
       ? problems.map((problem) => troubled(fleet.name, problem))
       : [];
   return tell(fleet, told, situations, now);
+}
+
+/** What channels last heard of a pool that is forgotten would otherwise stand for ever. */
+export function takeLeave({ fleet, name, record }: PoolState, now: number): void {
+  tell(fleet, record.told, () => [], now, name);
+  fleet.store.followUps.clear(name);
+}
+
+/** The same for accounts that no pool uses any more, as when a secret's name is mended. */
+export function takeLeaveOfAccounts(fleet: FleetState, now: number): void {
+  const { store, accounts } = fleet;
+  for (const [key, record] of store.accounts.in(ALL)) {
+    if (record.told && !accounts.has(key))
+      store.accounts.put(ALL, key, { ...record, told: tellOfProblems(fleet, record.told, [], now) });
+  }
 }
 
 /** Gives what channels have heard of, once they get what this posts. */

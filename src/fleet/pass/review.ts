@@ -3,6 +3,7 @@ import { decide } from "../../policy/decision.ts";
 import { nextEdge } from "../../policy/timeline.ts";
 import { NEVER } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { takeLeave, takeLeaveOfAccounts } from "../notices/tell.ts";
 import { owedAfter } from "../owed.ts";
 import { pauseAt } from "../pause.ts";
 import type { PoolState } from "../pool.ts";
@@ -18,7 +19,9 @@ export function review(pool: PoolState, now: number): void {
   closeFulfilledIntents(pool, now);
   if (pool.record.dropped && pool.isEmpty() && pool.busy.size === 0) {
     pool.event("dropped", "its last server has left, and the pool is forgotten");
+    takeLeave(pool, now);
     pool.fleet.retire(pool);
+    takeLeaveOfAccounts(pool.fleet, now);
     return;
   }
   expireRequests(pool, now);
