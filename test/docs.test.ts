@@ -1,9 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { VERBS } from "../src/chat/grammar.ts";
 import { program } from "../src/cli/program.ts";
+import { CHANNEL_SECRETS, DiscordChannel, SignedChannel, TOPICS } from "../src/config/channel.ts";
+import { Chat, DiscordGuild, PLATFORM_SECRETS, SlackTeam } from "../src/config/chat.ts";
 import { Ec2Config, HetznerConfig } from "../src/config/provider.ts";
 import { parseFleet } from "../src/config/read-fleet.ts";
-import { RunSet, ScaleData, ScaleResource, Server, Settings } from "../src/config/schemas.ts";
+import { GitHubRunners, RunSet, ScaleData, ScaleResource, Server, Settings } from "../src/config/schemas.ts";
 import { EVENT_KINDS } from "../src/fleet/event-kinds.ts";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -23,6 +26,16 @@ test("the reference names every key", () => {
   const schemas = [Settings, RunSet, Server, ScaleResource, ScaleData, HetznerConfig, Ec2Config];
   const keys = schemas.flatMap((schema) => Object.keys(schema.shape));
   expect(keys.filter((key) => !read("docs/configuration.md").includes(`\`${key}\``))).toEqual([]);
+});
+
+test.each([
+  ["notices", [DiscordChannel, SignedChannel].flatMap((schema) => Object.keys(schema.shape)).concat(TOPICS)],
+  ["configuration", [Chat, SlackTeam, DiscordGuild].flatMap((schema) => Object.keys(schema.shape))],
+  ["webhooks", Object.keys(GitHubRunners.shape)],
+  ["chat", VERBS],
+  ["running", [...Object.values(PLATFORM_SECRETS), ...Object.values(CHANNEL_SECRETS)]],
+])("%s.md names each word of its subject", (page, words) => {
+  expect(words.filter((word) => !new RegExp(`\`${word}[\` ]`).test(read(`docs/${page}.md`)))).toEqual([]);
 });
 
 test("the reference names every command", () => {
