@@ -19,6 +19,12 @@ export function fleetOn(url, name, servers, settings = {}) {
 
 export const auto = (def, more = {}) => ({ def, mode: "auto", ...more });
 
+const DAY_MS = 86_400_000;
+const dateIn = (days) => new Date(Date.now() + days * DAY_MS).toISOString().slice(0, 10);
+
+/** A rule whose window is open, and which waits for approval. */
+export const proposed = (name, def) => ({ name, def, from: `${dateIn(-1)} 00:00`, to: `${dateIn(2)} 00:00` });
+
 export function serversOf(simulated, fleet) {
   return simulated.servers().filter(({ labels }) => labels["tidescale-fleet"] === fleet);
 }

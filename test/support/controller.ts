@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { serve } from "@hono/node-server";
-import { vi } from "vitest";
 
 const CLI = resolve("dist/cli.js");
 /** npm scripts run on the bundled Node; the product has to run on the one that started npm. */
@@ -29,9 +29,17 @@ export async function listen(fetch) {
   };
 }
 
-/** Retries until `check` stops throwing, and gives its result. */
-export function until(check, timeout = 30_000) {
-  return vi.waitFor(check, { timeout, interval: 25 });
+/** Retries until `check` stops throwing, and gives its result. Not `vi.waitFor`, as benchmarks run without vitest. */
+export async function until(check, timeout = 30_000) {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await sleep(25);
+    }
+  }
 }
 
 export function scratchFolder() {
@@ -62,6 +70,13 @@ export function httpTo(url, token = TOKEN) {
     });
     return { status: response.status, body: await response.json() };
   };
+}
+
+/** Sends one of the requests that `Senders` makes. The answer's `body` is undefined where it is empty. */
+export async function deliverTo(url, { path, body, headers }) {
+  const response = await fetch(url + path, { method: "POST", body, headers });
+  const answer = await response.text();
+  return { status: response.status, body: answer ? JSON.parse(answer) : undefined };
 }
 
 /** Starts `tidescale serve`. Pass the `folder` of an earlier one to go on with its state. */
@@ -95,6 +110,15 @@ export async function startController(secrets = CLOUD_SECRETS, folder = scratchF
     /** Gives `{ code, stdout, stderr }`. */
     cli: (...args) => runCli(args, { env, cwd: folder }),
     kill: () => end("SIGKILL"),
+    /** `kill -9`, and once workerd has gone too, `meanwhile`. Gives a new controller on the same state. */
+    async restart(meanwhile = () => {}) {
+      await end("SIGKILL");
+      await until(async () => {
+        if (await fetch(`${url}/healthz`).catch(() => undefined)) throw new Error("workerd still answers");
+      });
+      meanwhile();
+      return startController(secrets, folder);
+    },
     async stop() {
       const code = await end("SIGTERM");
       rmSync(folder, { recursive: true, force: true });
