@@ -31,6 +31,15 @@ test.each(PLATFORMS)(
   },
 );
 
+test("a request that starts now is no booking, though the clock moves while it is made", async () => {
+  const { rig, say } = await chatRig();
+  const { now } = rig.clock;
+  let drift = 0;
+  rig.clock.now = () => now() + ++drift;
+  rig.host.crash();
+  expect((await say("web 5")).words).toMatch("now wants 5 servers (was 2)");
+});
+
 describe("a follow-up", () => {
   test("says why servers do not come, once, and then that they have", async () => {
     const { rig, say } = await chatRig();

@@ -1,6 +1,7 @@
-import type { Pool } from "../../config/model.ts";
+import { secretsOf } from "../../config/channel.ts";
+import type { FleetConfig, Pool } from "../../config/model.ts";
 import { meaningsOf } from "../../policy/meaning.ts";
-import { plural } from "../../text/words.ts";
+import { listed, plural } from "../../text/words.ts";
 import { loadFleet, noteLines } from "../fleet-file.ts";
 import { type Output, print } from "../output.ts";
 import { paint } from "../terminal/paint.ts";
@@ -14,8 +15,9 @@ export async function validate(path: string, options: Output): Promise<void> {
     summary: summaryOf(pool),
     rules: meaningsOf(pool, now),
   }));
+  const contacts = contactsOf(fleet);
   const { bold, green, yellow } = paint();
-  await print(options, fleet.runset, { valid: true, fleet: fleet.name, pools, notes }, () =>
+  await print(options, fleet.runset, { valid: true, fleet: fleet.name, pools, contacts, notes }, () =>
     paragraphs(
       ...pools.map(({ pool, summary, rules }) => [
         `${bold(pool)}  ${summary}`,
@@ -23,18 +25,34 @@ export async function validate(path: string, options: Output): Promise<void> {
           columns(rules.map(({ rule, meaning, waits }) => [rule, waits ? yellow(meaning) : meaning])),
         ),
       ]),
+      contacts,
       noteLines(notes),
       [`${green("valid:")} the fleet ${fleet.name} has ${plural(pools.length, "pool")}`],
     ),
   );
 }
 
-function summaryOf({ spec, provider, leftAlone, lock, deleteLock }: Pool): string {
+function summaryOf({ spec, provider, leftAlone, lock, deleteLock, github }: Pool): string {
   return [
     spec && `${spec.plan} on ${provider?.name}${spec.zone ? ` in ${spec.zone}` : ""}`,
+    github && `one more server for each GitHub job within the labels ${github.labels.join(", ")}`,
     leftAlone && `left alone, because ${leftAlone}`,
     lock ? "locked, so nothing changes" : deleteLock && "delete_lock is set, so nothing is removed",
   ]
     .filter(Boolean)
     .join("; ");
+}
+
+/** Who can act from chat, and who hears of what. */
+function contactsOf({ teams, channels }: FleetConfig): string[] {
+  const roles = teams.map(({ platform, id, users }) => {
+    const people = [...users].map(([user, role]) => `${user} as ${role}`);
+    return `chat: ${platform} ${id} admits ${listed(people) || "nobody"}`;
+  });
+  const topics = channels.map((channel) => {
+    const { name, kind, about, pools } = channel;
+    const secrets = secretsOf(channel).map(([secret]) => secret);
+    return `notify: ${name} (${kind}, by ${secrets.join(" and ")}) hears of ${listed(about)} in ${pools ? listed(pools) : "all pools"}`;
+  });
+  return [...roles, ...topics];
 }

@@ -10,7 +10,7 @@ import type { FleetState } from "../fleet.ts";
 import { follow } from "../notices/follow-ups.ts";
 import { EXTENSION_MS } from "../notices/wording.ts";
 import type { PoolState } from "../pool.ts";
-import type { ReplyAddress } from "../store/records.ts";
+import type { FollowUpRecord, ReplyAddress } from "../store/records.ts";
 import type { FleetStatus, PoolStatus, RequestAnswer } from "../views.ts";
 import { pause, pauseFleet, resume, resumeFleet } from "./pause.ts";
 import { answerProposal } from "./proposals.ts";
@@ -123,15 +123,25 @@ export function act(fleet: FleetState, { asker, actor, receipt, address, deed }:
     const before = countAt(pool.config, pool.facts(now), now).desired;
     const done = perform(pool, deed, actor, now);
     if (done instanceof Refusal) return done;
-
-    const status = statusOf(pool, now);
-    const since = Math.max(now, deed.verb === "request" ? Date.parse(done.request?.from ?? "") : 0);
-    const isMoving = status.state === "scaling" || status.state === "stuck";
-    const isAwaited = since > now || (isMoving && deed.verb !== "extend" && deed.verb !== "reject");
-    const booking = since > now ? done.request?.id : undefined;
-    const isFollowed = isAwaited && follow(pool, { platform: asker.platform, address, since, booking });
-    return { ...done, status, before, isBooked: since > now, isFollowed };
+    return { ...done, before, ...aftermath(pool, deed, done.request, { platform: asker.platform, address }) };
   });
+}
+
+function aftermath(
+  pool: PoolState,
+  { verb }: Deed,
+  request: RequestAnswer | undefined,
+  to: Pick<FollowUpRecord, "platform" | "address">,
+) {
+  // The clock may have moved on, and a request that has just started would look like a booking.
+  const now = pool.fleet.ports.clock.now();
+  const status = statusOf(pool, now);
+  const since = Math.max(now, verb === "request" && request ? Date.parse(request.from) : 0);
+  const isBooked = since > now;
+  const isMoving = status.state === "scaling" || status.state === "stuck";
+  const isAwaited = isBooked || (isMoving && verb !== "extend" && verb !== "reject");
+  const isFollowed = isAwaited && follow(pool, { ...to, since, booking: isBooked ? request?.id : undefined });
+  return { status, isBooked, isFollowed };
 }
 
 type Performed = { ids: string[]; request?: RequestAnswer } | Refusal;
