@@ -9,7 +9,7 @@ const NONE = new Map();
 /** What a fleet's database holds, which is all that outlasts a crash. Nothing here comes from the engine's memory. */
 export class Books {
   /** Rises with each write to a table, so that a check can skip a step that changed nothing of its concern. */
-  versions = { fleet: 0, revisions: 0, pools: 0, requests: 0, servers: 0, intents: 0 };
+  versions = { fleet: 0, revisions: 0, pools: 0, requests: 0, servers: 0, intents: 0, outbox: 0 };
   #database;
   #tables = new Map();
   #revision;
@@ -73,6 +73,25 @@ export class Books {
   requests(pool, now) {
     const all = [...this.records("requests", pool).values()];
     return all.filter(({ ended, until }) => !ended && now < until).sort((a, b) => a.sequence - b.sequence);
+  }
+
+  /** The alerts and jobs that count in a pool. */
+  triggers(pool, now) {
+    return this.requests(pool, now).flatMap(({ triggers = [] }) =>
+      triggers.filter(({ until }) => now < until),
+    );
+  }
+
+  waitingNotices() {
+    return this.#database.prepare("SELECT count(*) AS notices FROM outbox").get().notices;
+  }
+
+  lastEvent() {
+    return this.#database.prepare("SELECT max(id) AS id FROM events").get().id;
+  }
+
+  events(kind, after) {
+    return this.#database.prepare("SELECT * FROM events WHERE kind = ? AND id > ?").all(kind, after);
   }
 
   server(pool, id) {

@@ -17,17 +17,24 @@ export class People {
   /** The pools of each revision. */
   #revisions = new Map();
   #admins;
+  #extras;
 
   constructor(rig, random) {
     this.#rig = rig;
     this.#random = random;
-    this.#admins = new Admins(rig, random, (...command) => this.#send(...command));
+    this.#admins = new Admins(rig, random, (...command) => this.send(...command));
     this.#clouds = random.pick([["hetzner"], ["hetzner"], ["ec2"], CLOUDS]);
     this.#pools = NAMES.slice(0, random.between(1, 3)).map((name) => this.#newPool(name));
   }
 
-  start() {
+  /** `extras` gives further keys for each file that is applied, and for its pools. */
+  start(extras?) {
+    this.#extras = extras;
     return this.#apply(this.#pools);
+  }
+
+  pickPool(random) {
+    return random.pick(this.#pools)?.hostname ?? "web";
   }
 
   async act() {
@@ -87,7 +94,7 @@ export class People {
     const { pick } = this.#random;
     const [number, pools] = pick([...this.#revisions].slice(-4));
     const path = `${FLEET}/revisions/${number}/rollback${pick(["", "?dropped=remove", "?dropped=release"])}`;
-    this.#applied(pools, await this.#send({ kind: "apply", name: "rollback", pools }, "POST", path));
+    this.#applied(pools, await this.send({ kind: "apply", name: "rollback", pools }, "POST", path));
   }
 
   #applied(pools, { status, body }) {
@@ -98,16 +105,17 @@ export class People {
   }
 
   async look() {
-    return (await this.#send({ kind: "status" }, "GET", FLEET)).body;
+    return (await this.send({ kind: "status" }, "GET", FLEET)).body;
   }
 
   #newPool(name) {
     return randomPool(this.#random, name, this.#random.pick(this.#clouds));
   }
 
-  async #apply(pools, query = "") {
-    const file = fleetOf(pools, { defaults: randomLocks(this.#random, 0.015) });
-    this.#applied(pools, await this.#send({ kind: "apply", pools }, "PUT", FLEET + query, file));
+  async #apply(plain, query = "") {
+    const pools = plain.map((pool) => ({ ...this.#extras?.poolKeys(pool.hostname), ...pool }));
+    const file = fleetOf(pools, { defaults: randomLocks(this.#random, 0.015), ...this.#extras?.fileKeys() });
+    this.#applied(pools, await this.send({ kind: "apply", pools }, "PUT", FLEET + query, file));
   }
 
   async #request(pool, max) {
@@ -147,11 +155,19 @@ export class People {
 
   #onPool(command, method, path, body?) {
     if (!command.pool)
-      return this.#send({ ...command, name: `${command.kind} fleet` }, method, FLEET + path, body);
-    return this.#send(command, method, `${FLEET}/pools/${command.pool}${path}`, body);
+      return this.send({ ...command, name: `${command.kind} fleet` }, method, FLEET + path, body);
+    return this.send(command, method, `${FLEET}/pools/${command.pool}${path}`, body);
   }
 
-  async #send(command, method, path, body?) {
+  /** Sends a signed request. `read` gives what its answer adds to the command. */
+  async deliver(command, delivery, sent, read = async (_answer) => ({})) {
+    this.onAsk(command);
+    const headers = { ...delivery.headers, "Content-Length": String(delivery.body.length) };
+    const answer = await this.#rig.deliver({ ...delivery, headers });
+    this.onCommand({ ...command, answer, sent, ...(await read(answer)) });
+  }
+
+  async send(command, method, path, body?) {
     this.onAsk(command);
     this.#admins.noteAsk(command);
     const text = body && JSON.stringify(body);

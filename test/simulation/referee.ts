@@ -5,12 +5,18 @@ import { alarm } from "./checks/alarm.ts";
 import { backOff } from "./checks/back-off.ts";
 import { connections } from "./checks/connections.ts";
 import { creation } from "./checks/creation.ts";
+import { deliveries } from "./checks/deliveries.ts";
 import { evidence } from "./checks/evidence.ts";
+import { followUps } from "./checks/follow-ups.ts";
+import { intruders } from "./checks/intruders.ts";
 import { journal } from "./checks/journal.ts";
+import { notices } from "./checks/notices.ts";
 import { output } from "./checks/output.ts";
 import { permission } from "./checks/permission.ts";
 import { rates } from "./checks/rates.ts";
+import { runners } from "./checks/runners.ts";
 import { surplus } from "./checks/surplus.ts";
+import { triggers } from "./checks/triggers.ts";
 import { Listings } from "./listings.ts";
 
 /**
@@ -20,9 +26,11 @@ import { Listings } from "./listings.ts";
  * - `answer(call, outcome, listing)`: it is about to hear an outcome.
  * - `stored(call, outcome, listing)`: it has handled that outcome, and no write failed.
  * - `created(server, call)`: the cloud has made a server.
+ * - `post(post)`: the controller sends notices to a channel or a reply address.
  * - `ask({ kind })`: someone is about to call the API.
  * - `command({ kind, answer })`: the API has answered.
  * - `step()`: a timer or a command has run, with all that it set going.
+ * - `rest()`: the faults have stopped, and the fleet has settled.
  */
 const CHECKS = [
   permission,
@@ -37,6 +45,7 @@ const CHECKS = [
   accepted,
   output,
 ];
+const MESSAGING_CHECKS = [intruders, triggers, runners, deliveries, followUps, notices];
 
 /** Holds what the controller does against the promises. It sees the calls, the database and the cloud's own truth. */
 export class Referee {
@@ -52,9 +61,9 @@ export class Referee {
   #checks;
   #heard;
 
-  constructor(rig, limits, tally) {
+  constructor(rig, limits, tally, hasMessaging) {
     Object.assign(this, { rig, limits, tally, books: new Books(rig.host.database), now: rig.clock.now });
-    this.#checks = CHECKS.map((check) => check(this));
+    this.#checks = [...CHECKS, ...(hasMessaging ? MESSAGING_CHECKS : [])].map((check) => check(this));
     rig.host.onWritten = (query, values) => this.books.noteWrite(query, values);
     rig.cloud.onChange = ({ kind, server }) =>
       kind === "created" ? this.#created(server) : this.#deleted(server);
@@ -96,6 +105,14 @@ export class Referee {
     this.#heard = { call, outcome, listing, upsets: this.upsets };
     this.#tell("answer", call, outcome, listing);
     return listing;
+  }
+
+  onPost(post) {
+    this.#tell("post", post);
+  }
+
+  onRest() {
+    this.#tell("rest");
   }
 
   onAsk(command) {

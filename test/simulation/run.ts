@@ -4,7 +4,9 @@ import { MINUTE, SECOND } from "../../src/time/units.ts";
 import { CLOUDS } from "../support/fleet-files.ts";
 import { Rig, START } from "../support/rig.ts";
 import { seeded } from "../support/seeded.ts";
+import { requireCallsPastHangingWebhook } from "./checks/hanging-webhook.ts";
 import { requireSettling } from "./checks/settling.ts";
+import { hasMessaging, Messaging } from "./messaging/messaging.ts";
 import { Outsiders } from "./outsiders.ts";
 import { People } from "./people.ts";
 import { LAST_EDGE_MINUTE } from "./random-fleet.ts";
@@ -44,16 +46,19 @@ function castOf(seed) {
     count(tally.faults, fault);
     story.add(`! ${fault} ${subject}`);
   };
-  const referee = new Referee(rig, limits, tally);
+  const referee = new Referee(rig, limits, tally, hasMessaging(seed));
   const people = new People(rig, random);
   const outsiders = new Outsiders(rig.cloud, random, referee.lives, inject);
   const weather = new Weather(rig, random, outsiders, inject);
   const isStormy = () => rig.clock.now() < START + STORM_MS;
-  return { random, rig, tally, story, referee, people, outsiders, weather, isStormy };
+  const messaging = hasMessaging(seed)
+    ? new Messaging({ random, rig, people, weather, inject, isStormy })
+    : undefined;
+  return { random, rig, tally, story, referee, people, outsiders, weather, messaging, isStormy };
 }
 
-function connect({ random, rig, tally, story, referee, people, weather, isStormy }) {
-  const { clock, network, logs } = rig;
+function connect({ random, rig, tally, story, referee, people, weather, messaging, isStormy }) {
+  const { clock, network, inbox, logs } = rig;
   let logsTold = 0;
   const tellLogs = () => {
     for (const { pool = "", message } of logs.slice(logsTold)) story.add(`  ${pool}: ${message}`);
@@ -73,13 +78,23 @@ function connect({ random, rig, tally, story, referee, people, weather, isStormy
     story.onAnswer(call, outcome);
     weather.onAnswer(call, outcome, referee.onAnswer(call, outcome));
   };
+  inbox.fateOf = (post) => {
+    tally.deliveries++;
+    post.fate = messaging.fateOf(post);
+    tellLogs();
+    story.onPost(post);
+    referee.onPost(post);
+    return post.fate;
+  };
   people.onAsk = (command) => {
     weather.onAsk();
     referee.onAsk(command);
   };
   people.onCommand = (command) => {
-    if (command.answer.status < 300) count(tally.commands, command.name ?? command.kind);
-    story.add(`$ ${command.sent.slice(0, 2000)}: ${command.answer.status}`);
+    const { kind, name = kind, answer, isRefused, sent, words } = command;
+    if (answer.status < 300 && !isRefused) count(tally.commands, name);
+    const said = words?.split("\n")[0] ?? answer.body?.outcomes ?? "";
+    story.add(`$ ${sent.slice(0, 2000)}: ${answer.status} ${said}`);
     referee.onCommand(command);
   };
   clock.afterStep = () => {
@@ -90,7 +105,7 @@ function connect({ random, rig, tally, story, referee, people, weather, isStormy
   };
 }
 
-async function storm({ random, rig, people, weather, isStormy }) {
+async function storm({ random, rig, people, weather, messaging, isStormy }) {
   for (const cloud of CLOUDS) {
     rig.cloud.add({ cloud, name: "web-1" });
     rig.cloud.add({ cloud, labels: { [OWNERSHIP.fleet]: "other", [OWNERSHIP.pool]: "web" } });
@@ -101,9 +116,10 @@ async function storm({ random, rig, people, weather, isStormy }) {
       next();
       return random.chance(0.5) ? people.act() : weather.change();
     });
-  await people.start();
+  await people.start(messaging);
   rig.startCron();
   weather.start();
+  messaging?.start(isStormy);
   next();
   if (random.chance(0.12)) moveController(random, rig.clock, people);
   await rig.wait(STORM_MS);
@@ -119,7 +135,7 @@ function moveController({ between }, clock, people) {
   });
 }
 
-async function calm({ rig, referee, people, outsiders, weather }) {
+async function calm({ random, rig, referee, people, outsiders, weather, messaging }) {
   weather.stop();
   for (const [pool, { pause }] of [...referee.books.pools()]) if (pause) await people.resume(pool);
   if (referee.books.fleet().pause) await people.resume();
@@ -128,4 +144,5 @@ async function calm({ rig, referee, people, outsiders, weather }) {
   outsiders.liftProtection();
   await rig.until(`08:${LAST_EDGE_MINUTE + 1}`);
   await requireSettling(referee, people);
+  if (messaging && random.chance(0.15)) await requireCallsPastHangingWebhook(referee, people);
 }

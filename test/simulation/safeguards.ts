@@ -2,6 +2,7 @@
 // simulation, and each text must be in its file exactly once.
 const inFile = (file) => (text, replacement) => [`src/${file}.ts`, text, replacement];
 const account = inFile("fleet/account");
+const courier = inFile("fleet/notices/courier");
 const creation = inFile("fleet/pass/creation");
 const dispatcher = inFile("fleet/pass/dispatcher");
 const inventory = inFile("fleet/pass/inventory");
@@ -124,5 +125,37 @@ export const SAFEGUARDS = {
   "An answer to a proposal is stored": [command("proposals")("pool.update(proposal.answer(approved));", "")],
   "A revision is stored": [
     command("apply")("if (!isSame) store.history.addRevision", "if (!current) store.history.addRevision"),
+  ],
+  "A forged request is turned away": [inFile("api/signed-routes")("if (doubt)", "if (false)")],
+  "A viewer changes nothing from chat": [command("chat")('role !== "operator"', "!role")],
+  "A chat command is taken only once": [
+    command("chat")("store.receipts.timeOf(receipt, now) !== undefined", "false"),
+  ],
+  "A job counts once": [command("jobs")("trigger !== known", "true")],
+  "A job that has ended stays so": [command("jobs")("receipts.timeOf(key, now) !== undefined", "false")],
+  "An alert that is resolved stays so": [command("alerts")("alert.startsAt <= (", "false && (")],
+  "A server that runs a job stays": [survey("working.has(record.id)", "false")],
+  "A follow-up has a final word": [
+    inFile("fleet/notices/follow-ups")(
+      'if (state === "steady")',
+      'if (state === "steady") forget(); else if (false)',
+    ),
+  ],
+  "A notice stays until it is delivered": [courier("if (refused) {", "if (false) {")],
+  "A problem is told": [inFile("fleet/notices/situations")("own.map((problem)", "[].map((problem)")],
+  "A problem is told once": [
+    inFile("fleet/notices/tell")("known === undefined", "over || known === undefined"),
+  ],
+  "A problem's end is told": [inFile("fleet/notices/tell")("!title || key in told", "true")],
+  "A failed delivery backs off": [courier("return backoff?.until ?? 0", "return 0")],
+  "Deliveries time out": [courier("TIMEOUT_MS = 10 * SECOND", "TIMEOUT_MS = 100 * SECOND")],
+  "Deliveries keep to their share of connections": [courier("this.inFlight < connections", "true")],
+  "Deliveries count toward a pass's calls": [courier("started < allowance", "true")],
+  "Cloud calls do not wait for a delivery": [
+    passes("sender.dispatch(now, allowance)", "sender.dispatch(now, this.#courier.inFlight ? 0 : allowance)"),
+  ],
+  "A webhook's errors are not quoted": [
+    courier("} catch {", "} catch (error) {"),
+    courier('"it gives no answer"', "messageOf(error)"),
   ],
 };

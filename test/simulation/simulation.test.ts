@@ -24,6 +24,10 @@ test("the promises hold through 300 seeds, which have every kind of fault", { ti
   expect(Object.keys(commands)).toEqual(
     expect.arrayContaining(["rollback", "pause fleet", "adopt", "cancel adoption", "doctor", "import"]),
   );
+  const inChat = ["request", "extend", "cancel", "approve", "reject", "pause", "resume"];
+  expect(Object.keys(commands)).toEqual(
+    expect.arrayContaining(["job", "alert", ...inChat.map((verb) => `chat ${verb}`)]),
+  );
   expect(FAULTS.filter((name) => faults[name] === 0)).toEqual([]);
 });
 

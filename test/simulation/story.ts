@@ -1,4 +1,5 @@
 import { iso } from "../../src/time/units.ts";
+import { wordsOf } from "../support/senders.ts";
 
 /** What happened in one run, in order. Lines are worded only when someone reads them. */
 export class Story {
@@ -24,6 +25,11 @@ export class Story {
   onAnswer({ cloud, kind, at }, { kind: result, value, message = "" }) {
     const sent = () => iso(at).slice(11, -1);
     this.add(() => `< ${cloud} ${kind} of ${sent()}: ${result} ${message}${serversIn(value)}`);
+  }
+
+  onPost({ path, body, fate }) {
+    const what = () => body.notices?.map(({ title }) => title).join("; ") ?? wordsOf(body).split("\n")[0];
+    this.add(() => `> ${path} ${what()} (${fate.status ?? fate.lose ?? "ok"} in ${fate.ms} ms)`);
   }
 
   lines() {

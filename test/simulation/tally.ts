@@ -26,13 +26,25 @@ export const FAULTS = [
   "failed write",
   "crash at a write",
   "crash during a call",
+  "crash during a delivery",
   "crash at another time",
+  "webhook that hangs",
+  "webhook 5xx",
+  "webhook 429",
+  "webhook 404",
+  "lost webhook reply",
+  "replayed command",
+  "forged request",
+  "command without the role",
+  "stale button",
+  "job or alert that comes twice",
+  "job or alert out of order",
 ];
 
 /** Counts of what happened, as plain data that can cross between threads. */
 export function newTally() {
   const faults = Object.fromEntries(FAULTS.map((name) => [name, 0]));
-  return { seeds: 0, simulatedMs: 0, steps: 0, calls: {}, commands: {}, faults };
+  return { seeds: 0, simulatedMs: 0, steps: 0, deliveries: 0, calls: {}, commands: {}, faults };
 }
 
 export function count(counts, name) {

@@ -55,7 +55,7 @@ export class Weather {
     host.onWrite = () => {
       const isAimed = this.#writesBeforeFault-- === 0;
       if (!this.#isStormy || !(isAimed || chance(this.#rates.write))) return;
-      if (chance(isAimed ? 0.3 : 0.7)) return this.#crash("crash at a write");
+      if (chance(isAimed ? 0.3 : 0.7)) return this.crash("crash at a write");
       this.#inject("failed write");
       throw new Error(STORAGE_FAULT);
     };
@@ -74,7 +74,7 @@ export class Weather {
     const delay = () => (chance(rates.slow) ? between(0, 8 * SECOND) : between(1, 200));
     const fate = { outMs: delay(), backMs: delay() };
     if (chance(rates.crash)) {
-      const crash = () => isAlive() && this.#crash("crash during a call");
+      const crash = () => isAlive() && this.crash("crash during a call");
       this.#rig.clock.after(between(0, fate.outMs + fate.backMs), crash);
     }
     if (chance(rates.meddle)) fate.onArrival = () => this.#isStormy && this.#outsiders.meddle();
@@ -105,7 +105,16 @@ export class Weather {
 
   /** Aims some faults of storage at the middle of a command's transaction. */
   onAsk() {
-    if (this.#random.chance(10 * this.#rates.write)) this.#writesBeforeFault = this.#random.between(0, 3);
+    if (this.#random.chance(10 * this.#rates.write)) this.aimAtWrite();
+  }
+
+  aimAtWrite() {
+    this.#writesBeforeFault = this.#random.between(0, 3);
+  }
+
+  crash(fault) {
+    this.#inject(fault);
+    this.#rig.host.crash();
   }
 
   /** Counts the faults that show only in what the controller hears. */
@@ -145,7 +154,7 @@ export class Weather {
         this.#inject("repeated alarm");
         host.deliverAlarm();
       },
-      () => this.#crash("crash at another time"),
+      () => this.crash("crash at another time"),
     ])();
   }
 
@@ -157,11 +166,6 @@ export class Weather {
     Object.assign(this.#rig.cloud.conditions, CALM);
     this.#silentCloud = undefined;
     this.#outsiders.removeForeignServers();
-  }
-
-  #crash(fault) {
-    this.#inject(fault);
-    this.#rig.host.crash();
   }
 
   #strikes(happens, fault) {

@@ -1,6 +1,8 @@
 /** Nothing listens here: the rig's network hands these requests to its inbox. */
 export const INBOX = "http://127.0.0.1:10";
 
+export const isTaken = ({ status = 200, lose }) => status < 300 && lose !== "request";
+
 /**
  * Stands for every webhook and reply address. A post is `{path, headers, text, body, at}`, and `fateOf` says what
  * becomes of it: the `status` and `headers` of its answer, how many `ms` that takes (`Infinity` for never), and whether
@@ -37,7 +39,7 @@ export class Inbox {
       if (!isAlive()) return;
       this.sent.push(post);
       const { status = 200, headers = {}, ms = 20, lose } = this.fateOf(post) ?? {};
-      if (status < 300 && lose !== "request") this.posts.push(post);
+      if (isTaken({ status, lose })) this.posts.push(post);
       const end = (settle, value) => {
         post.endedAt ??= this.#clock.now();
         if (isAlive()) settle(value);

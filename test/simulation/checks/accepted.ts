@@ -26,6 +26,13 @@ const PLEDGES = {
     restsOnFile: Boolean(body.rule),
     holds: (books, now) => books.requests(pool, now).some(({ id }) => id === body.id),
   }),
+  extend: ({ pool, id, until }, _now, books) => ({
+    subject: id,
+    // A request that alerts hold ends with them, however long it was to last.
+    until: books.records("requests", pool).get(id)?.source ? 0 : until,
+    restsOnFile: true,
+    holds: (_books, now) => books.requests(pool, now).some((open) => open.id === id && open.until >= until),
+  }),
   cancel: ({ pool, id }) => ({
     subject: id,
     holds: (books, now) => books.requests(pool, now).every((request) => request.id !== id),
@@ -67,7 +74,7 @@ function verdict({ pool, proposal }) {
   };
 }
 
-/** What the API has accepted is in the database by then, and stays there. */
+/** What the API or chat has accepted is in the database by then, and stays there. */
 export function accepted(referee) {
   const { books } = referee;
   const pledges = new Map();
@@ -86,20 +93,24 @@ export function accepted(referee) {
     }
   }
 
+  function note(command) {
+    const { kind, pool, pools, answer } = command;
+    if (!PLEDGES[kind] || (answer.status >= 400 && answer.status < 500)) return;
+    if (kind === "import") pledges.clear();
+    const isDropped = (name) => name && !pools.some(({ hostname }) => hostname === name);
+    for (const [subject, pledge] of kind === "apply" ? pledges : [])
+      if (pledge.restsOnFile || isDropped(pledge.pool)) pledges.delete(subject);
+    const pledge = { kind, pool, ...PLEDGES[kind](command, referee.now(), books) };
+    pledges.delete(pledge.subject);
+    // A dropped pool is forgotten with its last server, and all that was asked of it too.
+    const isLeaving = pool && !books.revision().fleet.pools.has(pool);
+    if (answer.status < 300 && !isLeaving) pledges.set(pledge.subject, pledge);
+    verify();
+  }
+
   return {
     command(command) {
-      const { kind, pool, pools, answer } = command;
-      if (!PLEDGES[kind] || (answer.status >= 400 && answer.status < 500)) return;
-      if (kind === "import") pledges.clear();
-      const isDropped = (name) => name && !pools.some(({ hostname }) => hostname === name);
-      for (const [subject, pledge] of kind === "apply" ? pledges : [])
-        if (pledge.restsOnFile || isDropped(pledge.pool)) pledges.delete(subject);
-      const pledge = { kind, pool, ...PLEDGES[kind](command, referee.now()) };
-      pledges.delete(pledge.subject);
-      // A dropped pool is forgotten with its last server, and all that was asked of it too.
-      const isLeaving = pool && !books.revision().fleet.pools.has(pool);
-      if (answer.status < 300 && !isLeaving) pledges.set(pledge.subject, pledge);
-      verify();
+      for (const deed of command.deeds ?? [command]) note(deed);
     },
     step() {
       const { fleet, revisions, pools, requests, servers } = books.versions;

@@ -9,10 +9,15 @@ export function connections(referee) {
   const refuse = (check, message) => referee.breach(5, check, message);
   let pass = { wakeUp: -1, calls: 0 };
 
+  function countCall() {
+    if (pass.wakeUp !== rig.host.wakeUps) pass = { wakeUp: rig.host.wakeUps, calls: 0 };
+    if (++pass.calls > limits.callsPerPass) refuse("calls per pass", `a pass made ${pass.calls} calls`);
+  }
+
   return {
+    post: countCall,
     send({ provider, cloud }) {
-      if (pass.wakeUp !== rig.host.wakeUps) pass = { wakeUp: rig.host.wakeUps, calls: 0 };
-      if (++pass.calls > limits.callsPerPass) refuse("calls per pass", `a pass made ${pass.calls} calls`);
+      countCall();
       const all = referee.inFlight();
       const own = all.filter((call) => call.provider === provider);
       if (all.length > limits.connections || own.length > CONCURRENCY)

@@ -11,8 +11,8 @@ const PER_MINUTE = {
   rows: { fixed: 600, perServer: 60 },
 };
 
-export function spentBy({ network, host }) {
-  return { calls: network.calls.length, "wake-ups": host.wakeUps, rows: host.writes };
+export function spentBy({ network, inbox, host }) {
+  return { calls: network.calls.length + inbox.sent.length, "wake-ups": host.wakeUps, rows: host.writes };
 }
 
 export function rates(referee) {

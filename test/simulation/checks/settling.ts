@@ -8,7 +8,7 @@ const SILENT_MINUTES = 3;
 /** At rest, a minute has the watchdog's listing of each cloud, of up to four pages, and maybe one that is overdue. */
 const AT_REST_PER_MINUTE = { calls: 10, "wake-ups": 6, rows: 10 };
 
-/** Once faults have stopped, every pool reaches its count, and the controller falls silent. */
+/** Once faults have stopped, every pool reaches its count, the outbox drains, and the controller falls silent. */
 export async function requireSettling(referee, people) {
   const { rig } = referee;
   const gaps = async () => gapsOf(referee, await people.look());
@@ -20,6 +20,7 @@ export async function requireSettling(referee, people) {
   const records = serverRecordsIn(rig);
   await rig.wait(SILENT_MINUTES * MINUTE);
   for (const gap of await gaps()) referee.breach(...gap);
+  referee.onRest();
   for (const { kind } of rig.network.changes().slice(changes))
     referee.breach(4, "silence", `a ${kind} after it had settled`);
   // The records of servers that have gone are deleted a quarter of an hour later.
@@ -55,6 +56,8 @@ function gapsOf(referee, { pools }) {
   const isStray = ({ labels }) =>
     labels[OWNERSHIP.owner] === books.owner() && !pools.some(({ pool }) => pool === labels[OWNERSHIP.pool]);
   const strays = rig.cloud.servers().filter(isStray);
+  const waiting = books.waitingNotices();
+  if (waiting > 0) gaps.push([4, "outbox drains", `${waiting} notices still wait`]);
   return [...gaps, ...strays.map(({ id }) => [3, "never leaked", `${id} belongs to no pool`])];
 }
 

@@ -1,0 +1,50 @@
+import { MINUTE } from "../../../src/time/units.ts";
+import { INBOX } from "../../support/inbox.ts";
+import { wordsOf } from "../../support/senders.ts";
+
+const OPEN_MS = { slack: 30 * MINUTE, mattermost: 30 * MINUTE, discord: 15 * MINUTE };
+const FINAL_WORD = /ready, after|stays at/;
+const WORD_OF_DELAY = /has not reached its count/;
+
+/** Whoever was promised a follow-up stays in the database until they have had the final word. */
+export function followUps(referee) {
+  const { books, rig } = referee;
+  const promised = new Set();
+
+  const hasHeard = ({ url }, word) =>
+    rig.inbox.posts.some(({ path, body }) => INBOX + path === url && word.test(wordsOf(body)));
+  const isStored = ({ url, pool }) =>
+    [...books.records("follow_ups", pool).values(), ...books.records("destinations").values()].some(
+      ({ address }) => address?.url === url,
+    );
+
+  function isExcused({ pool, booking, closesAt }, now) {
+    const isCalledOff = booking && books.requests(pool, now).every(({ id }) => id !== booking);
+    return isCalledOff || now >= closesAt - MINUTE || !books.revision().fleet.pools.has(pool);
+  }
+
+  return {
+    command({ kind, words, deeds, asker, replyUrl }) {
+      // An export has no reply address.
+      if (kind === "import") promised.clear();
+      if (!words?.includes("a follow-up will say")) return;
+      const [{ pool, answer }] = deeds;
+      const booking = words.includes(" will want ") && answer.body.id;
+      promised.add({ url: replyUrl, pool, booking, closesAt: referee.now() + OPEN_MS[asker.platform] });
+    },
+    step() {
+      for (const promise of promised) {
+        if (isStored(promise)) continue;
+        promised.delete(promise);
+        if (!hasHeard(promise, FINAL_WORD) && !isExcused(promise, referee.now()))
+          referee.breach(6, "final word", `a follow-up on ${promise.pool} was forgotten untold`);
+      }
+    },
+    rest() {
+      for (const promise of promised) {
+        if (!hasHeard(promise, WORD_OF_DELAY) && !isExcused(promise, referee.now()))
+          referee.breach(4, "final word", `someone still waits for any word on ${promise.pool}`);
+      }
+    },
+  };
+}

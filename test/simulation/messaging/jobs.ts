@@ -1,0 +1,57 @@
+import { SECOND } from "../../../src/time/units.ts";
+
+const STATES = ["queued", "in_progress", "completed"];
+/** The start of a runner's name that gives no server away. */
+export const NAMELESS_RUNNER = "runner-";
+
+/** GitHub's news of jobs, which comes late, twice, out of order, forged or not at all. */
+export class Jobs {
+  #cast;
+  #senders;
+  #lastId = 0;
+
+  constructor(cast, senders) {
+    this.#cast = cast;
+    this.#senders = senders;
+  }
+
+  act() {
+    const { rig, random, people, isStormy } = this.#cast;
+    const { between, chance } = random;
+    const job = { id: ++this.#lastId, pool: people.pickPool(random), furthest: -1, sent: new Set() };
+    const times = [0, between(0, 30 * SECOND), between(30 * SECOND, 150 * SECOND)];
+    for (const [stage, afterMs] of times.entries()) {
+      for (let copies = random.pick([0, 1, 1, 1, 1, 2]); copies > 0; copies--) {
+        const lagMs = chance(0.25) ? between(0, 90 * SECOND) : 0;
+        rig.clock.after(afterMs + lagMs, () => isStormy() && this.#send(job, stage));
+      }
+    }
+  }
+
+  #send(job, stage) {
+    const { random, people, inject } = this.#cast;
+    const { id, pool } = job;
+    const state = STATES[stage];
+    if (stage > 0) job.runner ??= this.#runnerIn(pool);
+    const runner = stage > 0 ? job.runner : null;
+    const isForged = random.chance(0.04);
+    if (isForged) inject("forged request");
+    else {
+      if (job.sent.has(stage)) inject("job or alert that comes twice");
+      else if (stage < job.furthest) inject("job or alert out of order");
+      job.sent.add(stage);
+      job.furthest = Math.max(job.furthest, stage);
+    }
+    const options = { labels: ["linux", pool], runner, ...(isForged && { secret: "a guess" }) };
+    const delivery = this.#senders.job(state, id, options);
+    const command = { kind: "job", id, state, runner, isForged };
+    return people.deliver(command, delivery, `job ${id} of ${pool} ${state} ${runner ?? ""}`);
+  }
+
+  #runnerIn(pool) {
+    const { rig, random } = this.#cast;
+    const server = random.pick(rig.servers(pool).filter(({ state }) => state === "running"));
+    if (!server || random.chance(0.15)) return `${NAMELESS_RUNNER}${this.#lastId}`;
+    return server.cloud === "ec2" ? server.id : server.name;
+  }
+}
