@@ -40,11 +40,13 @@ function take(fleet: FleetState, news: Job, now: number): string | Refusal {
   const open = pool.openRequests(now).find(({ source }) => source === "github");
   const known = open?.triggers?.find((trigger) => trigger.key === key);
   const others = open?.triggers?.filter((trigger) => trigger !== known) ?? [];
-  if (!known && receipts.timeOf(key, now) !== undefined) return "it has ended already";
+  const hasEnded = !known && receipts.timeOf(key, now) !== undefined;
+  // Also after a cancel, whose receipt lasts only as long as the job would have counted.
+  if (news.state === "completed") receipts.add(key, now, now + LONGEST_RUN_MS);
+  if (hasEnded) return "it has ended already";
   pool.touch();
 
   if (news.state === "completed") {
-    receipts.add(key, now, now + LONGEST_RUN_MS);
     if (!open || !known) return "it held no server";
     setTriggers(pool, open, others, now);
     if (others.length === 0) pool.event("cancelled", `request ${open.id} has ended with its last job`, ACTOR);
