@@ -105,12 +105,12 @@ export function accepted(referee) {
     // A dropped pool is forgotten with its last server, and all that was asked of it too.
     const isLeaving = pool && !books.revision().fleet.pools.has(pool);
     if (answer.status < 300 && !isLeaving) pledges.set(pledge.subject, pledge);
-    verify();
   }
 
   return {
     command(command) {
       for (const deed of command.deeds ?? [command]) note(deed);
+      verify();
     },
     step() {
       const { fleet, revisions, pools, requests, servers } = books.versions;

@@ -14,21 +14,12 @@ export function notices(referee) {
 
   function followChannel() {
     if (!books.revision().fleet.channels.some(({ name }) => name === HOOK.name)) span = null;
-    else span ??= { afterEvent: books.lastEvent(), stored: new Map(), taken: new Set(), pools: new Map() };
-  }
-
-  /** A pool that is forgotten takes its problems with it, so a pool of the same name starts afresh. */
-  function followPools() {
-    for (const pool of span.pools.keys()) if (!books.pools().has(pool)) span.pools.delete(pool);
-    for (const pool of books.pools().keys()) if (!span.pools.has(pool)) span.pools.set(pool, new Set());
+    else span ??= { afterEvent: books.lastEvent(), stored: new Map(), taken: new Set(), begun: [] };
   }
 
   function followOutbox() {
     const waiting = books.records("outbox", HOOK.name);
-    for (const [id, notice] of waiting) {
-      if (span.stored.has(id)) continue;
-      span.stored.set(id, { ...notice, begun: span.pools.get(notice.pool) });
-    }
+    for (const [id, notice] of waiting) if (!span.stored.has(id)) span.stored.set(id, { ...notice });
     for (const [id, notice] of span.stored) {
       if (notice.isGone || waiting.has(id)) continue;
       notice.isGone = true;
@@ -37,16 +28,16 @@ export function notices(referee) {
     }
   }
 
-  function take({ id, kind, subject, title }) {
-    const begun = span.stored.get(id)?.begun;
-    const situation = kind.startsWith("shortfall") ? "shortfall" : subject;
+  function take({ id, kind, pool, subject, title }) {
     if (!span.stored.has(id) || span.taken.has(id)) return;
     span.taken.add(id);
-    if (kind.endsWith("-over")) begun?.delete(situation);
+    const code = kind.startsWith("shortfall") ? "shortfall" : subject;
+    const index = span.begun.findIndex((other) => other.pool === pool && other.code === code);
+    if (kind.endsWith("-over") && index >= 0) span.begun.splice(index, 1);
     if (kind !== "problem" && kind !== "shortfall") return;
-    if (begun?.has(situation))
-      referee.breach(6, "told once", `a second notice with no end between: ${title}`);
-    begun?.add(situation);
+    // With no pool, it may be the same problem in another account.
+    if (pool && index >= 0) referee.breach(6, "told once", `a second notice with no end between: ${title}`);
+    span.begun.push({ pool, code });
   }
 
   function requireNoticeOfEachProblem() {
@@ -62,25 +53,24 @@ export function notices(referee) {
     }
   }
 
+  function lasts({ pool, code }) {
+    const holders = pool ? [books.pools().get(pool)] : [...books.records("accounts").values()];
+    if (code !== "shortfall") return holders.some((record) => record?.announced?.includes(code));
+    const ready = [...books.records("servers", pool).values()].filter(({ state }) => state === "ready");
+    return ready.length < holders[0]?.desired;
+  }
+
   function requireEnds() {
-    for (const [pool, begun] of span.pools) {
-      const { announced, desired } = books.pools().get(pool);
-      const ready = [...books.records("servers", pool).values()].filter(({ state }) => state === "ready");
-      for (const situation of begun) {
-        const lasts = situation === "shortfall" ? ready.length < desired : announced.includes(situation);
-        if (!lasts) referee.breach(6, "end told", `no notice told that ${situation} is over in ${pool}`);
-      }
-    }
+    for (const { pool, code } of span.begun.filter((situation) => !lasts(situation)))
+      referee.breach(6, "end told", `no notice told that ${code} is over in ${pool ?? "the fleet"}`);
   }
 
   function follow() {
-    const { revisions, pools, outbox } = books.versions;
-    if (seenVersion === revisions + pools + outbox) return;
-    seenVersion = revisions + pools + outbox;
+    const { revisions, outbox } = books.versions;
+    if (seenVersion === revisions + outbox) return;
+    seenVersion = revisions + outbox;
     followChannel();
-    if (!span) return;
-    followPools();
-    followOutbox();
+    if (span) followOutbox();
   }
 
   return {

@@ -1,5 +1,6 @@
 import { wantedSoon } from "../../../src/policy/timeline.ts";
 import { listedIn } from "../listings.ts";
+import { runsJob } from "./runners.ts";
 
 const isAtWork = (record) => record?.state === "ready" || record?.state === "booting";
 const isPresent = (record) => record !== undefined && record.state !== "removing" && record.state !== "gone";
@@ -51,7 +52,7 @@ export function surplus(referee) {
       .map((other) => ({ ...other, record: books.server(pool, other.id) }));
     const refuse = (check, why) => referee.breach(2, check, `${id} of ${pool} was deleted, ${why}`);
     if (isOff) judgeStopped(terms, levels.get(pool), others, refuse);
-    else judgeRunning(terms, levels.get(pool), others, refuse, own);
+    else judgeRunning(terms, levels.get(pool), others, refuse, own, pool);
   }
 
   function judgeStopped({ config, facts, max, replaceUnhealthy }, level, others, refuse) {
@@ -61,7 +62,7 @@ export function surplus(referee) {
     refuse("held data", `though it is only stopped, and the pool does not shrink from ${level} to ${keep}`);
   }
 
-  function judgeRunning({ desired }, level, others, refuse, own) {
+  function judgeRunning({ desired }, level, others, refuse, own, pool) {
     // Of several deletes in doubt, the controller cannot tell which have worked.
     const isRepeat = own.removal?.attempts > 1;
     const working = others.filter(
@@ -71,7 +72,10 @@ export function surplus(referee) {
     if (working.length < desired) return refuse("needed server", `leaving ${working.length} of ${desired}`);
     if (isRepeat || level > desired || own.state !== "ready") return;
     const mustStay = ({ record, createdAt }) =>
-      createdAt <= own.createdAt || record?.protected || record?.protectedUntil;
+      createdAt <= own.createdAt ||
+      record?.protected ||
+      record?.protectedUntil ||
+      (record && runsJob(books, pool, record, referee.now()));
     if (others.filter(mustStay).length < desired) refuse("held data", "while a newer substitute stays");
   }
 
