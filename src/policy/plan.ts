@@ -95,11 +95,15 @@ export function surplus<Server extends PlannedServer>(
   const awaited = new Set(restarting.slice(0, Math.max(0, target.keep - capacity.length)));
   const idle = unhealthy.filter((server) => !awaited.has(server));
 
-  const remove = [
-    ...choose(failed, failed.length),
-    ...choose(idle, unhealthyToGo),
-    ...choose(capacity, excess),
-  ];
+  // Where idle ones are protected, one that runs a job goes in their place only to get under max.
+  const isBusy = (server: Server) => server.working && server.removalAttempts === 0;
+  const free = choose(
+    capacity.filter((server) => !isBusy(server)),
+    excess,
+  );
+  const busy = choose(capacity.filter(isBusy), Math.min(excess, capacity.length - target.max) - free.length);
+
+  const remove = [...choose(failed, failed.length), ...choose(idle, unhealthyToGo), ...free, ...busy];
   const wanted = failed.length + Math.min(idle.length, unhealthyToGo) + excess;
   // Protected servers still count against max. Others that do no work make way, but wanted ones never do.
   const chosen = new Set(remove);
