@@ -8,7 +8,7 @@ import { listed, quote } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
 import { HOLDS } from "../limits.ts";
 import { reopenChannels } from "../notices/channels.ts";
-import { takeLeave, takeLeaveOfAccounts } from "../notices/tell.ts";
+import { takeLeave, takeLeaveOfAccounts, takeLeaveOfChannels } from "../notices/tell.ts";
 import { followCount } from "../pass/review.ts";
 import { PoolState } from "../pool.ts";
 import { endRequest } from "../requests.ts";
@@ -139,6 +139,7 @@ function commit(
     for (const config of next.pools.values())
       carryOver(new PoolState(fleet, config), changed.has(config.name), now);
     refreshAccounts(fleet, next);
+    takeLeaveOfChannels(fleet, next, now);
     reopenChannels(fleet, next, now);
   });
   putInForce(fleet, revision, next, now);

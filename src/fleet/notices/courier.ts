@@ -8,17 +8,9 @@ import type { FleetState } from "../fleet.ts";
 import { guardedFetch } from "../guarded-fetch.ts";
 import type { ReplyAddress } from "../store/records.ts";
 import { troubleOf } from "./channels.ts";
-import {
-  channelsFor,
-  channelsOf,
-  closeDestination,
-  destinationOf,
-  lose,
-  post,
-  updateDestination,
-} from "./outbox.ts";
+import { channelsOf, closeDestination, destinationOf, lose, updateDestination } from "./outbox.ts";
 import { type Parcel, parcelFor } from "./parcel.ts";
-import { troubled } from "./situations.ts";
+import { tellOfChannel } from "./tell.ts";
 
 const TIMEOUT_MS = 10 * SECOND;
 /** Slack takes about one message a second. */
@@ -176,10 +168,8 @@ export class Courier {
   #announce(key: string, before: string | undefined, after: string | undefined, now: number): void {
     if (!before === !after) return;
     const fleet = this.#fleet;
-    const { notice, over = "" } = troubled(fleet.name, { code: "notify", message: after ?? before ?? "" });
     fleet.event(after ? "problem" : "resolved", after ?? `notices reach ${key} again`);
-    const news = after ? notice() : { ...notice(), kind: "problem-over", title: over };
-    for (const { name } of channelsFor(fleet, "problems")) if (name !== key) post(fleet, name, news, now);
+    tellOfChannel(fleet, key, { message: after ?? before ?? "", isOver: !after }, now);
   }
 
   /** A fault of our own stops notices for a while. Scaling goes on. */

@@ -1,10 +1,12 @@
 import { TOPICS, type Topic } from "../../config/channel.ts";
+import type { FleetConfig } from "../../config/model.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import type { Problem } from "../problems.ts";
 import type { Told } from "../store/records.ts";
 import { ALL } from "../store/store.ts";
-import { channelsFor, post } from "./outbox.ts";
+import { troubleOf } from "./channels.ts";
+import { channelsFor, channelsOf, destinationOf, post } from "./outbox.ts";
 import { SITUATIONS, type Sight, type Situation, troubled } from "./situations.ts";
 
 type Situations = (topic: Topic) => Situation[];
@@ -48,6 +50,27 @@ export function takeLeaveOfAccounts(fleet: FleetState, now: number): void {
     if (record.told && !accounts.has(key))
       store.accounts.put(ALL, key, { ...record, told: tellOfProblems(fleet, record.told, [], now) });
   }
+}
+
+/** The same for dead channels that `next` lacks. */
+export function takeLeaveOfChannels(fleet: FleetState, next: FleetConfig, now: number): void {
+  for (const { name } of channelsOf(fleet)) {
+    const message = troubleOf(name, destinationOf(fleet, name).backoff);
+    if (message && !next.channels.some((channel) => channel.name === name))
+      tellOfChannel(fleet, name, { message, isOver: true }, now);
+  }
+}
+
+/** Posts a channel's trouble, or its end, to the others. */
+export function tellOfChannel(
+  fleet: FleetState,
+  channel: string,
+  { message, isOver }: { message: string; isOver: boolean },
+  now: number,
+): void {
+  const { notice, over = "" } = troubled(fleet.name, { code: "notify", message });
+  const news = isOver ? { ...notice(), kind: "problem-over", title: over } : notice();
+  for (const { name } of channelsFor(fleet, "problems")) if (name !== channel) post(fleet, name, news, now);
 }
 
 /** Gives what channels have heard of, once they get what this posts. */
