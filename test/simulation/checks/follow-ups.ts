@@ -41,8 +41,10 @@ export function followUps(referee) {
       }
     },
     rest() {
+      const now = referee.now();
       for (const promise of promised) {
-        if (!hasHeard(promise, WORD_OF_DELAY) && !isExcused(promise, referee.now()))
+        const isAhead = books.records("requests", promise.pool).get(promise.booking)?.from > now;
+        if (!isAhead && !hasHeard(promise, WORD_OF_DELAY) && !isExcused(promise, now))
           referee.breach(4, "final word", `someone still waits for any word on ${promise.pool}`);
       }
     },

@@ -30,8 +30,9 @@ export class Receivers {
     if (chance(this.#rates.upset)) {
       const crash = () => weather.crash("crash during a delivery");
       const failWrite = () => weather.aimAtWrite();
+      // Not in this instant, where the order of timers would depend on how fast a body is read.
       const [afterMs, upset] = pick([
-        [between(0, ms), crash],
+        [between(1, ms), crash],
         [ms, failWrite],
       ]);
       rig.clock.after(afterMs, () => isAlive() && isStormy() && upset());
