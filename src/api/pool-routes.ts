@@ -7,6 +7,7 @@ import { Extension } from "../fleet/commands/requests.ts";
 import { HookAnswer, PoolStatus, RequestAnswer } from "../fleet/views.ts";
 import { alertsOf, Notification } from "../hooks/alertmanager.ts";
 import { Ask } from "../policy/admission.ts";
+import { listed } from "../text/words.ts";
 import type { ApiEnv } from "./context.ts";
 import { FLEET, POOL } from "./parameters.ts";
 import { addRoute } from "./route.ts";
@@ -82,11 +83,16 @@ export function addPoolRoutes(app: OpenAPIHono<ApiEnv>): void {
     async handle({ fleet, on, query }) {
       const notification = parseBody(Notification, on.body);
       if (notification instanceof Refusal) return { ok: false, ...notification };
-      return fleet.run("alerts", {
+      const result = await fleet.run("alerts", {
         actor: on.actor,
         visible: on.visible,
         alerts: alertsOf(notification, query),
       });
+      if (!result.ok) return result;
+      const { outcomes, isInDoubt } = result.answer;
+      return isInDoubt
+        ? { ok: false, kind: "early", detail: listed(outcomes) }
+        : { ok: true, answer: { outcomes } };
     },
   });
 

@@ -25,6 +25,7 @@ const STATUSES = {
   conflict: 409,
   stale: 412,
   cloud: 502,
+  early: 503,
 } as const;
 
 export const PROBLEM_JSON = "application/problem+json";

@@ -5,7 +5,7 @@ import { answer, EDGES } from "../chat/answer.ts";
 import { PLATFORMS } from "../config/chat.ts";
 import { LABEL } from "../config/labels.ts";
 import { Refusal } from "../fleet/commands/refusal.ts";
-import { github, jobOf } from "../hooks/github.ts";
+import { github, newsOf } from "../hooks/github.ts";
 import type { Delivery, Sender } from "../hooks/sender.ts";
 import { turnAway } from "./auth.ts";
 import type { ApiEnv } from "./context.ts";
@@ -42,15 +42,12 @@ export function addSignedRoutes(app: OpenAPIHono<ApiEnv>): void {
     sender: github,
     async handle({ env, req }, delivery) {
       const name = req.param("fleet") ?? "";
-      const job = LABEL.test(name) ? jobOf(delivery) : new Refusal("not-found", "no such fleet");
-      if (job instanceof Refusal) return job;
+      const news = LABEL.test(name) ? newsOf(delivery) : new Refusal("not-found", "no such fleet");
+      if (news instanceof Refusal) return news;
+      if (!news) return { outcomes: ["only news of workflow jobs counts"] };
       const fleet = env.fleets.get(name);
-      // The ping that follows a webhook's creation shows whether its URL names a fleet.
-      const result = await (job ? fleet.run("job", job) : fleet.run("health", {}));
-      if (!result.ok) return new Refusal(result.kind, result.detail);
-      return job
-        ? result.answer
-        : { outcomes: ["only a job that is queued, in progress or completed counts"] };
+      const result = await (news === "ping" ? fleet.run("runnerPools", {}) : fleet.run("job", news));
+      return result.ok ? result.answer : new Refusal(result.kind, result.detail);
     },
   });
 }
@@ -68,6 +65,7 @@ function addSignedRoute(app: OpenAPIHono<ApiEnv>, route: SignedRoute): void {
       body: new Uint8Array(await req.arrayBuffer()),
       now: env.now(),
     };
+    if (sender.isKnock?.(delivery)) return context.body(null);
     const doubt = await sender.doubt(delivery, secret);
     if (doubt) return turnAway(context, 401, doubt);
     const body = await route.handle(context, delivery);

@@ -59,7 +59,7 @@ async function replyTo(
   said: Said,
   { body, now }: Delivery,
 ): Promise<Reply> {
-  const { team, user, text, isButton, replies } = said;
+  const { team, user, place, text, isButton, replies } = said;
   if (!team)
     return privately("Roles belong to a server or a workspace, so use /scale in one of its channels");
   // People can change their names, so the id goes with it.
@@ -69,7 +69,7 @@ async function replyTo(
     const address = replies && { platform, url: replies.url, until: now + replies.openMs };
     // Each platform puts an id of its own into every command.
     const receipt = `chat ${await digestOf(body)}`;
-    const command = { asker: { platform, team, user }, actor, receipt, address, text, isButton };
+    const command = { asker: { platform, team, user }, actor, receipt, address, place, text, isButton };
     const reply = await converse(host.fleets, command, now);
     if (reply.isForbidden)
       host.log({
@@ -106,7 +106,9 @@ async function post(
     log({ level: "warn", kind: "notice", message: `a reply in ${platform} failed: ${cause}` });
   try {
     const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
-    const response = await fetch(new Request(postOf(replies.url, JSON.stringify(payload)), { signal }));
+    const response = await fetch(
+      new Request(postOf(platform, replies.url, JSON.stringify(payload)), { signal }),
+    );
     await response.body?.cancel();
     if (!response.ok) warn(`it answers HTTP ${response.status}`);
   } catch {

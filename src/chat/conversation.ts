@@ -7,8 +7,9 @@ import type { Message } from "../messages/message.ts";
 import { Fault } from "../text/fault.ts";
 import { quote } from "../text/words.ts";
 import type { Zone } from "../time/zone.ts";
+import { confirmationOf } from "./confirmations.ts";
 import { deedOf, type Sentence, sentenceOf, VERBS } from "./grammar.ts";
-import { confirmationOf, detailOf, HELP, overviewOf } from "./replies.ts";
+import { detailOf, HELP, overviewOf } from "./replies.ts";
 import { admissionOf, type Reach, reachOf, type Target, targetOf, zoneOf } from "./targets.ts";
 
 export interface Command extends Omit<Act, "deed"> {
@@ -28,7 +29,13 @@ export async function converse(fleets: Fleets, command: Command, now: number): P
   if (!("kind" in reply)) return reply;
   const isStale = command.isButton && (reply.kind === "not-found" || reply.kind === "stale");
   const title = `${isStale ? "This button is out of date, and did nothing" : "Nothing was changed"}: ${reply.detail}`;
-  return { message: { title }, isPrivate: true, isForbidden: reply.kind === "forbidden" };
+  const isMistyped = reply.kind === "invalid" || reply.kind === "not-found";
+  const advice = isStale ? ["/scale status shows how things stand"] : ["/scale help shows what it takes"];
+  return {
+    message: { title, lines: isStale || isMistyped ? advice : [] },
+    isPrivate: true,
+    isForbidden: reply.kind === "forbidden",
+  };
 }
 
 async function replyTo(fleets: Fleets, command: Command, now: number): Promise<Reply | Refusal> {
@@ -40,7 +47,7 @@ async function replyTo(fleets: Fleets, command: Command, now: number): Promise<R
     const admission = admissionOf(command.asker);
     return new Refusal(
       "forbidden",
-      `you have no role here. An admin can give you one in the fleet file, with ${admission}`,
+      `you have no role here. An admin can give you one by merging this into the fleet file: ${admission}`,
     );
   }
   const { verb, fleet, name, rest } = sentence;
@@ -72,12 +79,14 @@ async function overview(fleets: Fleets, reach: Reach): Promise<Reply> {
 async function change(
   fleets: Fleets,
   command: Command,
-  { verb, rest }: Sentence & { verb: Act["deed"]["verb"] },
+  { verb, rest, isAsked }: Sentence & { verb: Act["deed"]["verb"] },
   { fleet, pool, zone }: Target & { zone: Zone },
   now: number,
 ): Promise<Reply | Refusal> {
   if (!pool && verb !== "pause" && verb !== "resume")
     return new Refusal("invalid", `${fleet} is a fleet; name one of its pools`);
+  if (isAsked)
+    return new Refusal("invalid", "that reads as a question; to do it, leave out the question mark");
   const deed = deedOf(verb, rest, zone, now);
   if (deed instanceof Fault) return new Refusal("invalid", withWordOrder(deed.cause, verb, rest, pool?.pool));
   if (pool?.id && (deed.id || verb === "request" || verb === "pause" || verb === "resume"))

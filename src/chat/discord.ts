@@ -15,6 +15,7 @@ const common = {
   application_id: Id,
   token: z.string().max(2_000),
   guild_id: Id.optional(),
+  channel_id: Id.optional(),
   member: z.object({ user: User }).optional(),
   user: User.optional(),
 };
@@ -46,13 +47,14 @@ export const discord: Edge = {
     const interaction = parseJson(Interaction, body);
     if (interaction instanceof Refusal) return interaction;
     if (interaction.type === INCOMING.ping) return { probe: { type: ANSWER.pong } };
-    const { application_id, token, guild_id, member, user = member?.user, data } = interaction;
+    const { application_id, token, guild_id, channel_id, member, user = member?.user, data } = interaction;
     if (!user) return new Refusal("invalid", "the interaction names no user");
     const api = (setting("DISCORD_API_URL") ?? DISCORD_API).replace(/\/+$/, "");
     return {
       team: guild_id ?? "",
       user: user.id,
       name: user.username,
+      place: channel_id,
       text: "custom_id" in data ? data.custom_id : data.options.map(({ value }) => value).join(" "),
       isButton: interaction.type === INCOMING.button,
       replies: { url: `${api}/webhooks/${application_id}/${encodeURIComponent(token)}`, openMs: 15 * MINUTE },

@@ -14,6 +14,8 @@ export interface Said {
   team: string;
   user: string;
   name?: string;
+  /** The id of the channel that it was said in. */
+  place?: string;
   text: string;
   isButton: boolean;
   /** Where later answers go, and for how long. */
@@ -26,6 +28,7 @@ export const Id = z.string().regex(/^\w{1,64}$/);
 export const SlashCommand = z.object({
   team_id: Id,
   user_id: Id,
+  channel_id: Id.optional(),
   user_name: z.string().optional(),
   text: z.string().default(""),
   response_url: z.string().max(2_000).optional(),

@@ -1,6 +1,6 @@
 // What follows /scale, on every platform and behind every button.
 import { parseDef } from "../config/def.ts";
-import type { Deed } from "../fleet/commands/chat.ts";
+import type { Deed } from "../fleet/commands/deeds.ts";
 import { Fault } from "../text/fault.ts";
 import { quote, tidy } from "../text/words.ts";
 import type { Zone } from "../time/zone.ts";
@@ -27,7 +27,15 @@ export interface Sentence {
   /** The name of a pool or a fleet, or an id. */
   name?: string;
   rest: string;
+  /** It ends in a question mark that is no part of a reason. */
+  isAsked: boolean;
 }
+
+const SYNONYMS = new Map([
+  ["", "help"],
+  ["list", "status"],
+  ["unpause", "resume"],
+]);
 
 const LONGEST_COMMAND = 1_000;
 
@@ -38,13 +46,16 @@ export function sentenceOf(typed: string): Sentence | Fault {
     .replace(/[‘’‚]/g, "'")
     // What comes along when a command is copied from a message.
     .replace(/^([`*_]+)(.*)\1$/, "$2")
-    .replace(/^\/scale( |$)/i, "");
+    .replace(/^\/scale( |$)/i, "")
+    .replace(/^([\w./-]+?) ?(?:=|-?>|→) ?(?=\d)/, "$1 ");
   const words = text.split(" ").filter(Boolean);
-  const verb = VERBS.find((known) => known === bare(words[0] ?? "help").toLowerCase());
+  const first = bare(words[0] ?? "").toLowerCase();
+  const verb = VERBS.find((known) => known === (SYNONYMS.get(first) ?? first));
   const [target, ...others] = verb ? words.slice(1) : words;
   const [, fleet, name] = /^(?:([^/]+)\/)?(.*)$/.exec(bare(target ?? "")) ?? [];
   const rest = others.join(" ");
-  return { verb: verb ?? (rest ? "request" : "why"), fleet, name: name || undefined, rest };
+  const isAsked = text.endsWith("?") && !/\bbecause\b/i.test(text);
+  return { verb: verb ?? (rest ? "request" : "why"), fleet, name: name || undefined, rest, isAsked };
 }
 
 /** Without the quotes and punctuation around it. */
@@ -53,7 +64,9 @@ function bare(word: string): string {
 }
 
 const WISH =
-  /^(?:to )?([+-]? ?\d+(?:\.\d+)? ?%?|["'`]?[a-z][\w.-]*["'`]?(?: #\d+)?)(?: servers?)?(?:[,.]? (.*)|[.!]?)$/i;
+  /^(?:to )?([+-]? ?\d+(?:\.\d+)? ?%?|["'`]?[a-z][\w.-]*["'`]?(?: #\d+)?)(?: servers?)?(?:,? please)?(?:[,.]? (.*)|[.!]?)$/i;
+/** Each could mean a count or a difference, and the wrong guess removes servers. */
+const UNCLEAR_COUNT = /^(?:- |to [+-] ?|(?:up|down) (?:to |by )?)(\d+)(?: |$)/i;
 const ID = /^["'`]?([rpe]-[a-z\d]+|all)["'`.]?(?: (.*))?$/i;
 
 const CLAUSES: Record<Deed["verb"], Clause[]> = {
@@ -74,6 +87,9 @@ export function deedOf(
   now: number,
 ): Omit<Deed, "pool"> | Fault {
   if (verb === "request") {
+    const [, unclear] = UNCLEAR_COUNT.exec(rest) ?? [];
+    if (unclear)
+      return new Fault(`write ${unclear} for that many, +${unclear} for more, or -${unclear} for fewer`);
     const [, wish, after = ""] = WISH.exec(rest) ?? [];
     if (!wish)
       return new Fault(`${quote(rest)} does not start with a count, such as 5, +2 or 150%, or a rule's name`);

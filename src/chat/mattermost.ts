@@ -9,19 +9,31 @@ import { type Edge, SlashCommand } from "./edge.ts";
 export const mattermost: Edge = {
   secret: PLATFORM_SECRETS.mattermost,
 
-  /** Each team's command has a token of its own, so the secret can list several. */
-  async doubt({ headers, body }, tokens) {
-    const sent = /^token +(.+)$/i.exec(headers.get("Authorization") ?? "")?.[1] ?? formOf(body).token ?? "";
-    const matches = await Promise.all(
-      (tokens.match(/[^\s,]+/g) ?? []).map((token) => timingSafeEqual(token, sent)),
-    );
-    return matches.includes(true) ? undefined : `the token is not the one in ${this.secret}`;
+  flawOf(secret) {
+    const tokens = tokensIn(secret);
+    const isAmbiguous = tokens.length > 1 && tokens.some(({ team }) => !team);
+    return isAmbiguous ? "has several tokens, so each must be written as TEAM_ID:TOKEN" : undefined;
+  },
+
+  async doubt({ headers, body }, secret) {
+    const form = formOf(body);
+    const sent = /^token +(.+)$/i.exec(headers.get("Authorization") ?? "")?.[1] ?? form.token ?? "";
+    const own = tokensIn(secret).filter(({ team }) => !team || team === form.team_id);
+    const matches = await Promise.all(own.map(({ token }) => timingSafeEqual(token, sent)));
+    return matches.includes(true) ? undefined : `the token is not this team's in ${this.secret}`;
   },
 
   read({ body }, setting) {
     const command = parseBody(SlashCommand, formOf(body));
     if (command instanceof Refusal) return command;
-    const { team_id: team, user_id: user, user_name: name, text, response_url: url = "" } = command;
+    const {
+      team_id: team,
+      user_id: user,
+      user_name: name,
+      channel_id: place,
+      text,
+      response_url: url = "",
+    } = command;
     // Nothing signs the URL, so it must be on the server that an admin has named.
     const server = setting("MATTERMOST_URL") ?? "";
     const isOwn = isWebUrl(url) && isWebUrl(server) && new URL(url).origin === new URL(server).origin;
@@ -29,6 +41,7 @@ export const mattermost: Edge = {
       team,
       user,
       name,
+      place,
       text,
       isButton: false,
       replies: isOwn ? { url, openMs: 30 * MINUTE } : undefined,
@@ -37,3 +50,8 @@ export const mattermost: Edge = {
 
   answerWith: (payload) => payload,
 };
+
+/** Each team's command has a token of its own, which must not speak for another team. */
+function tokensIn(secret: string): { team?: string; token: string }[] {
+  return [...secret.matchAll(/(?:(\w+):)?([^\s,:]+)/g)].map(([, team, token = ""]) => ({ team, token }));
+}

@@ -1,11 +1,10 @@
-// The words of each reply. Reasons, notes and problems are the engine's own, as in every other interface.
-import type { Deed, Done } from "../fleet/commands/chat.ts";
+// The answers to questions. Reasons, notes and problems are the engine's own, as in every other interface.
 import type { AnswerOf } from "../fleet/engine.ts";
-import { answersTo, fullName, offerOf, readinessOf, timeIn } from "../fleet/notices/wording.ts";
+import { answersTo, fullName, readinessOf, timeIn } from "../fleet/notices/wording.ts";
 import type { PoolStatus } from "../fleet/views.ts";
 import type { Message } from "../messages/message.ts";
-import { listed, plural } from "../text/words.ts";
-import { type Zone, zoneNamed } from "../time/zone.ts";
+import { plural, quote } from "../text/words.ts";
+import { zoneNamed } from "../time/zone.ts";
 
 export const HELP: Message = {
   title: "What /scale takes",
@@ -22,71 +21,21 @@ export const HELP: Message = {
   ],
 };
 
-export function confirmationOf(verb: Deed["verb"], done: Done, actor: string, zone: Zone): Message {
-  if ("fleet" in done) {
-    const { fleet, pause } = done.fleet;
-    const state = pause ? `paused ${untilOf(pause.until, zone)}` : "resumed";
-    return { title: `The fleet ${fleet} is ${state}`, lines: [`by ${actor}`] };
-  }
-  const { status, before, ids, request, isFollowed } = done;
-  const name = fullName(status);
-  const wants = `${name} ${before === status.desired ? "still wants" : "now wants"} ${serversOf(status.desired)}`;
-  const change = before === status.desired ? wants : `${wants} (was ${before})`;
-  const isBooked = verb === "request" && done.isBooked;
-  const until = request && untilOf(request.until, zone);
-  const titles = {
-    request: isBooked
-      ? `${name} will want ${serversOf(request?.desired)} from ${zone.format(Date.parse(request?.from ?? ""))} ${until}`
-      : `${change}, ${until}`,
-    extend: `${name} keeps ${serversOf(request?.desired)} ${until}`,
-    cancel: change,
-    approve: change,
-    reject: change,
-    pause: `${name} is paused ${untilOf(status.pause?.until, zone)}`,
-    resume: status.pause
-      ? `${name} stays paused, with its whole fleet`
-      : `${name} is resumed, and wants ${serversOf(status.desired)}`,
-  };
-  const deeds = {
-    request: `request ${ids[0]}`,
-    extend: `extended as request ${ids[0]}`,
-    cancel: `${listed(ids)} cancelled`,
-    approve: `proposal ${ids[0]} approved`,
-    reject: `proposal ${ids[0]} rejected`,
-    pause: "paused",
-    resume: "resumed",
-  };
-  const overriding =
-    isBooked && request?.overrides.length ? [`it overrides ${request.overrides.join(" and ")}`] : [];
-  return {
-    title: titles[verb],
-    lines: [
-      `${deeds[verb]} by ${actor}`,
-      `${progressOf(status)}${isFollowed ? "; a follow-up will say when that is done" : ""}`,
-      ...status.problems,
-      ...overriding,
-      ...(request?.notes ?? []),
-      ...(isBooked ? [] : status.reasons),
-    ],
-    offers: verb === "request" && request ? [offerOf("Cancel", "cancel", status, request.id)] : [],
-  };
-}
-
 /** Two proposals fill a row of buttons. */
 const MOST_PROPOSALS = 2;
 
 export function detailOf(status: PoolStatus): Message {
-  const { state, desired, min, max, next_change: next, requests, proposals } = status;
+  const { state, desired, min, max, requests, proposals } = status;
   const zone = zoneNamed(status.time_zone);
   const lines = [
     ...status.problems,
     ...status.reasons,
     ...(status.plan.create + status.plan.remove.length > 0 ? [progressOf(status)] : []),
     ...(desired === null ? [] : [`min is ${min}, and max is ${max}`]),
-    ...(next ? [`next: ${serversOf(next.desired)} at ${timeIn(zone, Date.parse(next.at))}`] : []),
-    ...requests.map(({ id, def, rule, from, until, actor }) => {
+    ...nextOf(status),
+    ...requests.map(({ id, def, rule, from, until, actor, reason }) => {
       const span = `from ${zone.format(Date.parse(from))} until ${zone.format(Date.parse(until))}`;
-      return `request ${id} for ${def ?? rule} ${span}, by ${actor}`;
+      return `request ${id} for ${def ?? rule} ${span}, by ${actor}${reason ? `: ${quote(reason)}` : ""}`;
     }),
   ];
   const offers = proposals
@@ -140,7 +89,7 @@ export function overviewOf(fleets: Measured[], silent: number): Message {
   };
 }
 
-function progressOf({ ready, desired, plan, state }: PoolStatus): string {
+export function progressOf({ ready, desired, plan, state }: PoolStatus): string {
   const steps = [
     plan.create > 0 && `${plan.create} to create`,
     plan.remove.length > 0 && `${plan.remove.length} to remove`,
@@ -149,10 +98,12 @@ function progressOf({ ready, desired, plan, state }: PoolStatus): string {
   return [readinessOf(ready, desired), ...(isActing ? steps.filter(Boolean) : [])].join(", ");
 }
 
-function serversOf(count: number | null | undefined): string {
+export function serversOf(count: number | null | undefined): string {
   return typeof count === "number" ? plural(count, "server") : "no count";
 }
 
-function untilOf(until: string | null | undefined, zone: Zone): string {
-  return `until ${until ? timeIn(zone, Date.parse(until)) : "it is resumed"}`;
+export function nextOf({ next_change: next, time_zone }: PoolStatus): string[] {
+  return next
+    ? [`next: ${serversOf(next.desired)} at ${timeIn(zoneNamed(time_zone), Date.parse(next.at))}`]
+    : [];
 }

@@ -11,12 +11,15 @@ const Press = z.object({
   type: z.literal("block_actions"),
   team: z.object({ id: Id }).nullish(),
   user: z.object({ id: Id, team_id: Id.optional(), username: z.string().optional() }),
+  channel: z.object({ id: Id }).nullish(),
   response_url: SlashCommand.shape.response_url,
   actions: z.tuple([z.object({ value: z.string() })]),
 });
 
 export const slack: Edge = {
   secret: PLATFORM_SECRETS.slack,
+
+  isKnock: ({ body }) => formOf(body).ssl_check === "1",
 
   async doubt({ headers, body, now }, secret) {
     const timestamp = headers.get("X-Slack-Request-Timestamp") ?? "";
@@ -27,12 +30,19 @@ export const slack: Edge = {
 
   read({ body }) {
     const form = formOf(body);
-    if (form.ssl_check) return { probe: {} };
     if (form.payload !== undefined) return pressOf(form.payload);
     const command = parseBody(SlashCommand, form);
     if (command instanceof Refusal) return command;
-    const { team_id: team, user_id: user, user_name: name, text, response_url } = command;
-    return { team, user, name, text: asTyped(text), isButton: false, replies: repliesAt(response_url) };
+    const { team_id: team, user_id: user, user_name: name, channel_id: place, text, response_url } = command;
+    return {
+      team,
+      user,
+      name,
+      place,
+      text: asTyped(text),
+      isButton: false,
+      replies: repliesAt(response_url),
+    };
   },
 
   answerWith: (payload, { isButton }) => (isButton ? undefined : payload),
@@ -41,11 +51,12 @@ export const slack: Edge = {
 function pressOf(payload: string): Said | Refusal {
   const press = parseJson(Press, payload);
   if (press instanceof Refusal) return press;
-  const { team, user, actions, response_url } = press;
+  const { team, user, channel, actions, response_url } = press;
   return {
     team: team?.id ?? user.team_id ?? "",
     user: user.id,
     name: user.username,
+    place: channel?.id,
     text: actions[0].value,
     isButton: true,
     replies: repliesAt(response_url),

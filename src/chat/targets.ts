@@ -35,15 +35,21 @@ export async function reachOf(fleets: Fleets, asker: Asker, { fleet, name }: Sen
   return { fleets: admitting, silent: asked.length - admitting.length };
 }
 
-const NOUNS: Record<string, string> = { "r-": "request", "p-": "proposal", "e-": "warning" };
+/** By how an id starts. */
+const FATES: Record<string, string> = {
+  "r-": "that request has expired or been cancelled",
+  "p-": "that proposal has been answered, has changed or has lapsed",
+  "e-": "what it warned of has been extended, or has ended",
+};
 
 export function targetOf({ fleets, silent }: Reach, { verb, fleet, name }: Sentence): Target | Refusal {
   const names = fleets.map((each) => each.fleet);
   const fleetName = fleet && called(fleet, names)[0];
   if (fleet && !fleetName)
     return new Refusal("not-found", `there is no fleet ${quote(fleet)}${suggest(fleet, names)}`);
+  if (name === undefined && fleetName) return { fleet: fleetName };
   if (name === undefined)
-    return fleetName ? { fleet: fleetName } : new Refusal("invalid", `${verb} needs a pool's name`);
+    return new Refusal("invalid", `name a pool, as in "${verb} web"; /scale status lists the pools`);
   if (silent > 0)
     return new Refusal(
       "conflict",
@@ -60,9 +66,10 @@ export function targetOf({ fleets, silent }: Reach, { verb, fleet, name }: Sente
   const [wholeFleet] = fleet ? [] : called(name, names);
   if (wholeFleet) return { fleet: wholeFleet };
 
-  const noun = /^.-[a-z\d]{7,8}$/i.test(name) && NOUNS[name.slice(0, 2).toLowerCase()];
-  if (noun)
-    return new Refusal("not-found", `the ${noun} ${name} is not open; it has ended or been dealt with`);
+  if (/^(all|[+-]?\d.*)$/i.test(name))
+    return new Refusal("not-found", `a pool's name has to come before ${quote(name)}`);
+  const fate = /^.-[a-z\d]{7,8}$/i.test(name) && FATES[name.slice(0, 2).toLowerCase()];
+  if (fate) return new Refusal("not-found", `${name} is not open; ${fate}`);
   // With no verb, the word stood where a verb can.
   const verbs = !fleet && (verb === "request" || verb === "why") ? VERBS : [];
   const known = [...new Set([...fleets.flatMap((each) => each.names), ...verbs])];

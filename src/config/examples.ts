@@ -39,6 +39,13 @@ const EXAMPLES = new Map(
     channel: '"645027906669510667"',
     about: "[proposals, problems]",
     pools: "[web, jobs]",
+    "notify.kind": "slack",
+    "notify.token_secret": "DISCORD_BOT_TOKEN",
+    "notify.endpoint": "https://discord.com/api/v10",
+    "discord.users": '{ "80351110224678912": operator }',
+    "mattermost.team": "rdc9bgriktyx9p4kowh3dmgqyc",
+    "mattermost.users": "{ c3a4cqe3dfy6dgopqt8ai3hydh: operator }",
+    "github.labels": "[linux, x64]",
 
     hostname: "web",
     title: "Web servers",
@@ -86,7 +93,9 @@ const EXAMPLES = new Map(
   }),
 );
 
-export function exampleOf(key: string | undefined): string | undefined {
-  const value = EXAMPLES.get(key ?? "");
+/** `path` is where the key stands, as some keys mean another thing in another section. */
+export function exampleOf(key: string | undefined, path = ""): string | undefined {
+  const candidates = [...path.split(/\W+/).map((section) => `${section}.${key}`), key ?? ""];
+  const value = candidates.map((candidate) => EXAMPLES.get(candidate)).find(Boolean);
   return value && `${key}: ${value}`;
 }

@@ -66,7 +66,7 @@ export class Place {
     return this.exists ? [this] : [];
   }
 
-  error(cause: string, example = exampleOf(this.#lastName())): void {
+  error(cause: string, example = exampleOf(this.#lastName(), this.#path())): void {
     this.#findings.addError(this.#finding(cause, example));
   }
 
@@ -91,7 +91,7 @@ export class Place {
         const causes = issue.message.split("\n");
         const known = causes.pop()?.split(" ") ?? [];
         for (const [index, key] of issue.keys.entries()) {
-          place.get(key).error(causes[index] ?? "unknown key", exampleOf(nearest(key, known)));
+          place.get(key).error(causes[index] ?? "unknown key", exampleOf(nearest(key, known), place.#path()));
         }
       }
     }

@@ -6,7 +6,7 @@ import { act, lookUp } from "./commands/chat.ts";
 import { doctor } from "./commands/doctor.ts";
 import { health, measure, reconcile } from "./commands/health.ts";
 import { events, revision, revisions, rollback } from "./commands/history.ts";
-import { job } from "./commands/jobs.ts";
+import { job, runnerPools } from "./commands/jobs.ts";
 import { pause, pauseFleet, resume, resumeFleet } from "./commands/pause.ts";
 import { answerProposal } from "./commands/proposals.ts";
 import { type Refusal, type Result, resultOf } from "./commands/refusal.ts";
@@ -30,6 +30,7 @@ const QUERIES = {
   exportFleet,
   doctor,
   lookUp,
+  runnerPools,
 };
 /** Those that need no fleet yet. */
 const FOUNDING = { apply, importFleet, doctor };

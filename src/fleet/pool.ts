@@ -165,8 +165,13 @@ export class PoolState {
   /** Whether `at` has come. If not, the pool is reviewed again when it does. */
   hasReached(at: number | undefined, now: number): boolean {
     if (at === undefined || at <= now) return true;
-    this.dueAt = Math.min(this.dueAt, at);
+    this.reviewAt(at);
     return false;
+  }
+
+  /** Asks for a review by then. */
+  reviewAt(at: number): void {
+    this.dueAt = Math.min(this.dueAt, at);
   }
 
   event(kind: EventKind, message: string, actor?: string): void {

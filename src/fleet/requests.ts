@@ -9,9 +9,14 @@ export function putRequest(pool: PoolState, request: RequestRecord): void {
   pool.fleet.store.requests.put(pool.name, request.id, request);
 }
 
-/** A request with an idempotency key is remembered, so that a late retry does not start it again. */
+/**
+ * A request with an idempotency key is remembered, so that a late retry does not start it again. So is one with
+ * running jobs, to keep their servers.
+ */
 export function endRequest(pool: PoolState, request: RequestRecord, now: number): void {
-  if (request.idempotency) putRequest(pool, { ...request, ended: true, until: Math.min(request.until, now) });
+  const triggers = request.triggers?.filter(({ runner, until }) => runner && now < until);
+  if (request.idempotency || triggers?.length)
+    putRequest(pool, { ...request, triggers, ended: true, until: Math.min(request.until, now) });
   else pool.fleet.store.requests.delete(pool.name, request.id);
 }
 
@@ -21,7 +26,7 @@ export function expireRequests(pool: PoolState, now: number): void {
     endRequest(pool, request, now);
     pool.event("expired", `request ${request.id} has expired`);
   }
-  const ended = pool.requests().filter((request) => request.ended);
+  const ended = pool.requests().filter((request) => request.ended && request.idempotency);
   for (const [index, { id, until }] of ended.entries()) {
     const isCrowdedOut = index < ended.length - REMEMBERED_KEYS;
     if (isCrowdedOut || now - until > KEY_REMEMBERED_MS) pool.fleet.store.requests.delete(pool.name, id);

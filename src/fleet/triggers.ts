@@ -15,7 +15,7 @@ export function setTriggers(
   triggers: readonly Trigger[],
   now: number,
 ) {
-  if (triggers.length === 0) return endRequest(pool, request, now);
+  if (triggers.length === 0 || request.ended) return endRequest(pool, { ...request, triggers }, now);
   const until = Math.max(...triggers.map((trigger) => trigger.until));
   const amount = Math.min(triggers.length, LIMITS.serversPerPool);
   const ofJobs = request.source === "github" && {
@@ -27,7 +27,7 @@ export function setTriggers(
 }
 
 export function expireTriggers(pool: PoolState, now: number): void {
-  for (const request of pool.openRequests(now)) {
+  for (const request of pool.requests()) {
     const lapsed = request.triggers?.filter(({ until }) => until <= now) ?? [];
     if (lapsed.length === 0) continue;
     setTriggers(pool, request, request.triggers?.filter(({ until }) => now < until) ?? [], now);
@@ -40,32 +40,49 @@ export function nextLapse(pool: PoolState, now: number): number {
   return triggersOf(pool, now).reduce((first, { until }) => Math.min(first, until), NEVER);
 }
 
-/** Why the fleet can take no further one. */
-export function triggerLimitOf({ store }: FleetState): string | undefined {
-  let count = 0;
-  for (const [, , { triggers }] of store.requests.all()) count += triggers?.length ?? 0;
-  return count < HOLDS.triggers
-    ? undefined
-    : `the fleet has ${HOLDS.triggers} open alerts and jobs, which is the limit`;
+/** Or the next news of its alerts or jobs would undo a person's cancel. */
+export function setAside(
+  { store }: FleetState,
+  { key, until }: Pick<Trigger, "key" | "until">,
+  at: number,
+): void {
+  store.receipts.add(`aside ${key}`, at, until);
+}
+
+export function setAsideAt({ store }: FleetState, key: string, now: number): number | undefined {
+  return store.receipts.timeOf(`aside ${key}`, now);
+}
+
+export const TOO_MANY_TRIGGERS = `the fleet has ${HOLDS.triggers} open alerts and jobs, which is the limit`;
+
+export function roomForTriggers({ store }: FleetState): number {
+  let room: number = HOLDS.triggers;
+  for (const [, , { triggers }] of store.requests.all()) room -= triggers?.length ?? 0;
+  return room;
 }
 
 /** The ids of the servers that run jobs. A runner whose name gives no server away may be on any that is ready. */
 export function workingServers(pool: PoolState, now: number): { ids: Set<string>; isSure: boolean } {
-  const runners = triggersOf(pool, now).flatMap(({ runner }) => runner?.toLowerCase() ?? []);
+  const runners = triggersOf(pool, now).flatMap(({ runner }) => runner ?? []);
   if (runners.length === 0) return { ids: new Set(), isSure: true };
-  const byName = new Map(
-    pool.servers().flatMap((server) => namesOf(server).map((name) => [name, server.id])),
-  );
-  const ids = runners.map((runner) => byName.get(runner.split(".")[0] ?? ""));
+  const ids = runners.map(serverFinder(pool));
   const isSure = !ids.includes(undefined);
   return { ids: new Set(isSure ? (ids as string[]) : pool.ready().map(({ id }) => id)), isSure };
 }
 
-/** A runner takes its host's name unless told otherwise, and EC2 names a host after its address or its id. */
+/** Finds a server's id by the name of its runner, which is the host's name unless someone has chosen another. */
+export function serverFinder(pool: PoolState): (runner: string) => string | undefined {
+  const byName = new Map(
+    pool.servers().flatMap((server) => namesOf(server).map((name) => [name, server.id])),
+  );
+  return (runner) => byName.get(runner.toLowerCase().split(".")[0] ?? "");
+}
+
+/** EC2 names a host after its address or its id. */
 function namesOf({ name, id, address = "" }: ExistingServer): string[] {
   return [name.toLowerCase(), id, `ip-${address.replaceAll(".", "-")}`];
 }
 
 function triggersOf(pool: PoolState, now: number): Trigger[] {
-  return pool.openRequests(now).flatMap(({ triggers = [] }) => triggers.filter(({ until }) => now < until));
+  return pool.requests().flatMap(({ triggers = [] }) => triggers.filter(({ until }) => now < until));
 }

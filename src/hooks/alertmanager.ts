@@ -13,7 +13,7 @@ export const Notification = z.object({
         status: z.enum(["firing", "resolved"]),
         labels: z.record(z.string(), z.string()),
         startsAt: instant,
-        endsAt: instant,
+        endsAt: instant.optional(),
         fingerprint: z.string().min(1).max(64),
       }),
     )
@@ -29,7 +29,7 @@ export function alertsOf(
     fingerprint,
     name: (labels.alertname ?? fingerprint).slice(0, LONGEST_NAME),
     startsAt: Date.parse(startsAt),
-    endsAt: status === "resolved" ? Date.parse(endsAt) : undefined,
+    endsAt: status === "resolved" ? Date.parse(endsAt ?? startsAt) : undefined,
     pool: labels.tidescale_pool || url.pool,
     rule: labels.tidescale_rule || url.rule,
   }));

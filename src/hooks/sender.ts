@@ -12,6 +12,8 @@ export interface Sender {
   secret: string;
   /** Why the secret's value cannot be right. */
   flawOf?(secret: string): string | undefined;
+  /** Whether it is an unsigned test of the connection, which wants only a 200. */
+  isKnock?(delivery: Delivery): boolean;
   /** Why the delivery is not believed. */
   doubt(delivery: Delivery, secret: string): Promise<string | undefined>;
 }

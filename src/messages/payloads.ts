@@ -1,4 +1,5 @@
 // A message as each platform takes it, in a reply or through a webhook.
+import { version } from "../../package.json";
 import type { Platform } from "../config/chat.ts";
 import { fitted, type Message, type Offer, type OfferForm, typedForm } from "./message.ts";
 
@@ -89,10 +90,17 @@ function markdown(message: Message, typed: string[], room: number): string {
   return [`**${title}**`, ...lines, ...typed].join("\n");
 }
 
-export function postOf(url: string, body: string, headers: Record<string, string> = {}): Request {
+export function postOf(
+  to: Platform | "webhook",
+  url: string,
+  body: string,
+  headers: Record<string, string> = {},
+): Request {
+  // Discord may block a call that does not name itself in this form.
+  const agent = to === "discord" ? `DiscordBot (tidescale, ${version})` : `tidescale/${version}`;
   return new Request(url, {
     method: "POST",
-    headers: { "Content-Type": "application/json", ...headers },
+    headers: { "Content-Type": "application/json", "User-Agent": agent, ...headers },
     body,
     redirect: "manual",
   });

@@ -4,7 +4,7 @@ import { optional, parsedBy, section, text } from "../config/fields.ts";
 import { DEFAULT_REQUEST_MS, type Pool, type Rule } from "../config/model.ts";
 import { parseExpire } from "../config/schemas.ts";
 import { Fault } from "../text/fault.ts";
-import { quote, suggest } from "../text/words.ts";
+import { listed, quote, suggest } from "../text/words.ts";
 import { LONGEST_DURATION_MS } from "../time/duration.ts";
 import { type Edge, instantOf, parseEdge, recurrenceOf, type Side } from "../time/edge.ts";
 import type { Zone } from "../time/zone.ts";
@@ -77,8 +77,10 @@ export function findRule(pool: Pool, written: string): Rule | Fault {
   const waiting = inSlot.filter(waitsForRequest);
   const [rule, another] =
     [pool.rules.filter(isNamed), waiting, inSlot].find(({ length }) => length > 0) ?? [];
-  if (another)
-    return new Fault(`${word} holds several rules; give the one you mean a name, and ask for that`);
+  if (another) {
+    const choices = inSlot.map(({ name, label }) => name ?? label);
+    return new Fault(`${word} holds several rules; ask for one of ${listed(choices)}`);
+  }
   if (rule) return rule;
   if (pool.disabledRules.some((off) => isNamed(off) || off.slot === word)) {
     return new Fault(`the rule ${quote(written)} is disabled`);

@@ -3,7 +3,7 @@ import { shortDigestOf } from "../text/digest.ts";
 import { NEVER } from "../time/units.ts";
 import { countAt } from "./count.ts";
 import { type Facts, isActive, type Request } from "./facts.ts";
-import { nextEdge, wantedSoon } from "./timeline.ts";
+import { nextEdge, outlookOf } from "./timeline.ts";
 
 /** A request that expires or a window that closes, where the count changes for it. Derived, like a proposal. */
 export interface Ending {
@@ -21,12 +21,17 @@ const MOST_EDGES = 50;
 
 /** The endings to warn of now, and when to look again. */
 export function endingsAt(pool: Pool, facts: Facts, now: number): { endings: Ending[]; nextAt: number } {
-  const near: Ending[] = [];
+  const edges: number[] = [];
   let at = pool.leftAlone ? NEVER : nextEdge(pool, facts, now);
-  for (let edges = 0; at <= now + pool.warnBeforeMs && edges < MOST_EDGES; edges++) {
-    near.push(...expiries(pool, facts, at), ...closings(pool, facts, at));
-    at = nextEdge(pool, facts, at);
-  }
+  for (; at <= now + pool.warnBeforeMs && edges.length < MOST_EDGES; at = nextEdge(pool, facts, at))
+    edges.push(at);
+  const [first] = edges;
+  if (first === undefined) return { endings: [], nextAt: at - pool.warnBeforeMs };
+  const wantedSoon = outlookOf(pool, facts, first, edges.at(-1) ?? first);
+  const near = edges.flatMap((edge) => {
+    const soon = wantedSoon(edge);
+    return [...expiries(pool, facts, edge, soon), ...closings(pool, facts, edge, soon)];
+  });
   const times = [...near.map(({ warnAt }) => warnAt), at - pool.warnBeforeMs];
   return {
     endings: near.filter(({ warnAt }) => warnAt <= now),
@@ -34,20 +39,20 @@ export function endingsAt(pool: Pool, facts: Facts, now: number): { endings: End
   };
 }
 
-function expiries(pool: Pool, facts: Facts, at: number): Ending[] {
+function expiries(pool: Pool, facts: Facts, at: number, soon: number): Ending[] {
   const expiring = facts.requests.filter((request) => request.until === at && isActive(request, at - 1));
   return expiring.flatMap((request) => {
     const requests = facts.requests.map((each) => (each === request ? { ...each, until: at + 1 } : each));
     const kept = countAt(pool, { ...facts, requests }, at).desired ?? 0;
     const desired = countAt(pool, facts, at).desired ?? 0;
-    if (kept === desired || (kept > desired && kept <= wantedSoon(pool, facts, at))) return [];
+    if (kept === desired || (kept > desired && kept <= soon)) return [];
     const since = Math.max(request.from, request.extendedAt ?? 0);
     return { ...timing(pool, request.id, since, at), kept, desired, of: { request } };
   });
 }
 
 /** Of the windows that close together, the one that held the most servers. */
-function closings(pool: Pool, facts: Facts, at: number): Ending[] {
+function closings(pool: Pool, facts: Facts, at: number, soon: number): Ending[] {
   const before = countAt(pool, facts, at - 1);
   const closing = before.standings.filter(
     ({ rule, status, request, occurrence }) =>
@@ -57,8 +62,7 @@ function closings(pool: Pool, facts: Facts, at: number): Ending[] {
       rule.slot !== "down" &&
       rule.slot !== "max",
   );
-  const soon = closing.length > 0 ? wantedSoon(pool, facts, at) : NEVER;
-  if ((before.desired ?? 0) <= soon) return [];
+  if (closing.length === 0 || (before.desired ?? 0) <= soon) return [];
   const after = countAt(pool, facts, at);
   const desired = after.desired ?? 0;
   // Relative requests go on adding to a fixed count.

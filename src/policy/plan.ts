@@ -72,7 +72,6 @@ export function surplus<Server extends PlannedServer>(
   const order = (a: Server, b: Server) =>
     Math.sign(b.removalAttempts) - Math.sign(a.removalAttempts) ||
     Number(b.stopped) - Number(a.stopped) ||
-    Number(a.working ?? false) - Number(b.working ?? false) ||
     Number(b.state === "booting") - Number(a.state === "booting") ||
     // A surplus that no fall explains is a substitute whose original has come back, so the newest goes.
     (target.owed > 0 ? paidTimeLeft(a, billing, now) - paidTimeLeft(b, billing, now) : 0) ||
@@ -95,16 +94,18 @@ export function surplus<Server extends PlannedServer>(
   const awaited = new Set(restarting.slice(0, Math.max(0, target.keep - capacity.length)));
   const idle = unhealthy.filter((server) => !awaited.has(server));
 
-  // Where idle ones are protected, one that runs a job goes in their place only to get under max.
-  const isBusy = (server: Server) => server.working && server.removalAttempts === 0;
+  // One that runs a job goes only to get under max. If its delete may have worked, no other goes in its place.
+  const working = capacity.filter((server) => server.working);
+  const inDoubt = working.filter(({ removalAttempts }) => removalAttempts > 0).length;
+  const forced = Math.min(excess, capacity.length - target.max);
   const free = choose(
-    capacity.filter((server) => !isBusy(server)),
-    excess,
+    capacity.filter((server) => !server.working),
+    excess - inDoubt,
   );
-  const busy = choose(capacity.filter(isBusy), Math.min(excess, capacity.length - target.max) - free.length);
+  const busy = choose(working, forced - free.length);
 
   const remove = [...choose(failed, failed.length), ...choose(idle, unhealthyToGo), ...free, ...busy];
-  const wanted = failed.length + Math.min(idle.length, unhealthyToGo) + excess;
+  const wanted = failed.length + Math.min(idle.length, unhealthyToGo) + Math.max(0, forced, excess - inDoubt);
   // Protected servers still count against max. Others that do no work make way, but wanted ones never do.
   const chosen = new Set(remove);
   const overMax = () => present.length - remove.length - target.max;

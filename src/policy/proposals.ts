@@ -1,3 +1,4 @@
+import { countOf } from "../config/def.ts";
 import { DEFAULT_REQUEST_MS, type Pool } from "../config/model.ts";
 import { shortDigestOf } from "../text/digest.ts";
 import { LONGEST_DURATION_MS } from "../time/duration.ts";
@@ -22,8 +23,10 @@ export interface Proposal {
 export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count): Proposal[] {
   if (count.desired === null) return [];
   const open = facts.verdicts.filter(({ until }) => at < until);
+  // A yes to 4 servers must not hold for the 20 that the same rule gives after a change to default or max.
+  const reachOf = ({ rule }: Standing) => Math.min(count.max, countOf(rule.def, count.start?.count ?? 0));
   const propose = (standing: Standing, subject: string, until: number, answer: Proposal["answer"]) => ({
-    id: `p-${shortDigestOf(`${pool.name} ${subject} ${until}`)}`,
+    id: `p-${shortDigestOf(`${pool.name} ${subject} ${until} ${reachOf(standing)}`)}`,
     standing,
     desired: countAt(pool, { ...facts, ...answer(true) }, at).desired ?? 0,
     until,

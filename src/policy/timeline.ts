@@ -62,8 +62,18 @@ const SHORT_GAP_MS = 5 * MINUTE;
 
 /** The most servers wanted from now through the next five minutes. Removing below it would only buy them again. */
 export function wantedSoon(pool: Pool, facts: Facts, at: number): number {
-  const changes = [...timeline(pool, facts, at, at + SHORT_GAP_MS + 1)];
-  return Math.max(...changes.map(({ desired }) => desired ?? NEVER));
+  return outlookOf(pool, facts, at, at)(at);
+}
+
+/** `wantedSoon` for any instant from `from` to `to`, out of one look ahead. */
+export function outlookOf(pool: Pool, facts: Facts, from: number, to: number): (at: number) => number {
+  const changes = [...timeline(pool, facts, from, to + SHORT_GAP_MS + 1)];
+  return (at) => {
+    const soon = changes.filter(
+      (change, index) => change.at <= at + SHORT_GAP_MS && (changes[index + 1]?.at ?? NEVER) > at,
+    );
+    return Math.max(...soon.map(({ desired }) => desired ?? NEVER));
+  };
 }
 
 export function serverHours(changes: readonly Change[], to: number): number {

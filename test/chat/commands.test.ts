@@ -68,6 +68,17 @@ describe("a follow-up", () => {
     ]);
   });
 
+  test("comes once for all that was asked in one channel, and says when its count was overtaken", async () => {
+    const { rig, say } = await chatRig(web(), { bootMs: 15 * SECOND });
+    const replies = [await say("web 4", { platform: "discord" }), await say("web 5"), await say("web 6")];
+    await rig.wait(MINUTE);
+    expect(replies.map(({ later }) => later())).toEqual([
+      [expect.stringMatching(/has 6 servers ready.*\n• it wanted 4 after this command/)],
+      [],
+      [expect.stringMatching(/^shop.web has 6 servers ready, after \w+$/)],
+    ]);
+  });
+
   test("says that a pause has stopped the pool", async () => {
     const { rig, say } = await chatRig(web(), { bootMs: 20 * SECOND });
     const reply = await say("web 5");
@@ -114,11 +125,11 @@ describe("a follow-up", () => {
 test("extend, cancel, pause and resume act as the API's do", async () => {
   const { rig, say } = await chatRig();
   await say("web launch");
-  expect((await say("extend web 30 minutes")).words).toMatch("keeps 8 servers until Mon 2027-01-04 09:30:30");
+  expect((await say("extend web 30 minutes")).words).toMatch("now lasts until Mon 2027-01-04 09:30:30");
   await say("web +1");
   const [first, second] = (await rig.status()).requests;
   expect((await say("cancel web")).words).toMatch(
-    `several open requests; add one of ${first.id}, ${second.id}`,
+    new RegExp(`several open requests;.* ${first.id} .up "launch" by slack:.*${second.id} ..1 by`),
   );
   expect((await say(`cancel ${second.id}`)).words).toMatch("now wants 8 servers (was 9)");
   await say("web 3");
@@ -127,7 +138,8 @@ test("extend, cancel, pause and resume act as the API's do", async () => {
   expect(await rig.status()).toMatchObject({ requests: [], pause: { reason: "migration", of: "pool" } });
   await say("pause SHOP");
   expect((await say("resume web")).words).toMatch("stays paused, with its whole fleet");
-  await say("resume shop/");
+  expect((await say("resume web")).words).toMatch("the whole fleet is paused; write resume shop/");
+  await say("unpause shop/");
   expect((await rig.status()).pause).toBeNull();
   expect((await say("resume web")).words).toMatch("is not paused");
 });
@@ -143,7 +155,11 @@ test.each([
   ["web pause for 1h", 'did you mean "pause web for 1h"?'],
   ["web 11", "above max 10"],
   ["shop 5", "is a fleet; name one of its pools"],
-  ["pause", "needs a pool's name"],
+  ["pause", "name a pool"],
+  ["pause web?", "reads as a question"],
+  ["cancel all", "a pool's name has to come before"],
+  ["5 web", "a pool's name has to come before"],
+  ["resume shop", "is not paused"],
   ["why web so big", "more than this command takes"],
   ["approve p-1234567", "is not open"],
 ])("%s changes nothing, and is told in private: %s", async (text, advice) => {
@@ -152,6 +168,26 @@ test.each([
   expect(await say(text)).toMatchObject({ isPrivate: true, words: expect.stringContaining(advice) });
   expect(await rig.events()).toEqual(events);
 });
+
+test("a reply's count and time belong together, where another request ends first", async () => {
+  const { say } = await chatRig();
+  await say("web 3 until 09:00");
+  const { words } = await say("web launch for 2h");
+  expect(words).toMatch(/still wants 3 servers, until Mon 2027-01-04 09:00 UTC\n• request \S+ for 2h,/);
+  expect(words).toMatch("next: 8 servers at Mon 2027-01-04 09:00");
+});
+
+test.each(["web", "shop"])(
+  "a short pause of %s does not end a longer one, and a longer one replaces it",
+  async (name) => {
+    const { rig, say } = await chatRig();
+    await say(`pause ${name} for 1h because freeze`);
+    expect((await say(`pause ${name} for 5m`)).words).toMatch('for longer ("freeze"); resume it first');
+    await say(`pause ${name}`);
+    await say(`pause ${name} for 2h`);
+    expect((await rig.status()).pause.until).toBeNull();
+  },
+);
 
 test("Slack's entities and links are read as they were typed", async () => {
   const { rig, say } = await chatRig();

@@ -118,7 +118,8 @@ test("the platforms' checks of the URL are answered, and what is signed but malf
     status: 200,
     body: { type: 1 },
   });
-  expect((await rig.deliver(senders.signedBySlack("ssl_check=1&token=x"))).status).toBe(200);
+  const knock = { path: "/chat/slack", body: `ssl_check=1&${senders.say("slack", "web 5").body}` };
+  expect([(await rig.deliver(knock)).status, (await rig.status()).requests]).toEqual([200, []]);
   expect((await rig.deliver(senders.signedByDiscord("{"))).status).toBe(422);
   expect((await rig.deliver(senders.signedBySlack("text=web+5"))).body.detail).toMatch("team_id");
   rig.secrets.DISCORD_PUBLIC_KEY = "a bot token";
@@ -132,7 +133,7 @@ test("a direct message on Discord has no role", async () => {
 
 test("Mattermost may have a token for each team, and its follow-ups go only to the named server", async () => {
   const { rig, say, senders } = await chatRig();
-  rig.secrets.MATTERMOST_TOKEN = "first, second,";
+  rig.secrets.MATTERMOST_TOKEN = `${IDS.mattermost.otherTeam}:first, ${IDS.mattermost.team}:second,`;
   const reply = await say("web 5", {
     platform: "mattermost",
     secret: "second",
@@ -141,7 +142,11 @@ test("Mattermost may have a token for each team, and its follow-ups go only to t
   await rig.wait(MINUTE);
   expect([rig.servers().length, rig.inbox.sent]).toEqual([5, []]);
   expect(reply.words).not.toMatch("follow-up");
-  expect((await rig.deliver(senders.say("mattermost", "status", { secret: "" }))).status).toBe(401);
+  const statusWith = async (secret) =>
+    (await rig.deliver(senders.say("mattermost", "status", { secret }))).status;
+  expect([await statusWith(""), await statusWith("first")]).toEqual([401, 401]);
+  rig.secrets.MATTERMOST_TOKEN = "first, second";
+  expect(await statusWith("second")).toBe(503);
 });
 
 test("a fleet's admin can give roles, but not send a secret to a new channel", async () => {

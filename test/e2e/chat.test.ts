@@ -131,7 +131,9 @@ describe.concurrent.each(PLATFORMS)("%s", (platform) => {
     const [before] = (await status()).requests;
     const warning = await stage.arrival(path, `${name} goes from 2 to 1 server at`);
 
-    expect(wordsOf(await takeOffer(platform, warning, "Extend by 1h"))).toContain("keeps 2 servers until");
+    expect(wordsOf(await takeOffer(platform, warning, "Extend by 1h"))).toContain(
+      "the request for 2 now lasts until",
+    );
     const [after] = (await status()).requests;
     expect(Date.parse(after.until) - Date.parse(before.until)).toBe(3_600_000);
     await reaches(2);

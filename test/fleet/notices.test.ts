@@ -5,7 +5,7 @@ import { chatRig, web } from "../chat/chat-rig.ts";
 import { auto, PROVIDERS, poolOn } from "../support/fleet-files.ts";
 import { INBOX } from "../support/inbox.ts";
 import { WEB } from "../support/rig.ts";
-import { buttonsOf, IDS } from "../support/senders.ts";
+import { buttonsOf, CHAT, IDS } from "../support/senders.ts";
 
 const notify = { ops: { kind: "slack" } };
 const rigWith = (pools, file = {}, options = {}) => chatRig(pools, { ...options, file: { notify, ...file } });
@@ -46,6 +46,18 @@ describe("a proposal", () => {
     expect((await say(lastButtons(rig).Reject, PRESS)).words).toMatch("still wants 2");
   });
 
+  test("has a button that does not approve a count that it did not show", async () => {
+    const doubling = (count) =>
+      poolOn("hetzner", count, { scale: { up: { def: "200%", from: "08:05", to: "09:00" } } });
+    const { rig, say, heard } = await rigWith(doubling(2));
+    await rig.until("08:06");
+    const { Approve } = lastButtons(rig);
+    await rig.apply(doubling(5), { notify, chat: CHAT });
+    await rig.until("08:07");
+    expect((await say(Approve, PRESS)).words).toMatch("out of date");
+    expect(heard("/channel").at(-1)).toMatch("go from 5 to 10 servers?");
+  });
+
   test.each(["mattermost", "discord"])(
     "comes through a %s webhook with a command that works",
     async (platform) => {
@@ -66,16 +78,20 @@ describe("a proposal", () => {
     );
   });
 
-  test("that is open when the first channel is added is told", async () => {
-    const { rig, heard } = await chatRig(manual());
-    await rig.until("08:06");
-    await rig.apply(manual(), { notify });
-    await rig.wait(MINUTE);
-    expect(heard("/channel")).toEqual([
-      expect.stringContaining("will post here"),
-      expect.stringContaining("2 to 6"),
-    ]);
-  });
+  test.each([{}, { old: { kind: "mattermost" } }])(
+    "that is open is told to a channel that joins %j",
+    async (old) => {
+      const { rig, heard } = await rigWith(manual(), { notify: old });
+      await rig.until("08:06");
+      await rig.apply(manual(), { notify: { ...old, ...notify } });
+      await rig.wait(MINUTE);
+      expect(heard("/channel/mattermost")).toHaveLength(Object.keys(old).length);
+      expect(heard("/channel/slack")).toEqual([
+        expect.stringContaining("will post here"),
+        expect.stringContaining("2 to 6"),
+      ]);
+    },
+  );
 });
 
 describe("a warning", () => {
@@ -116,7 +132,7 @@ describe("a warning", () => {
     const servers = rig.ids();
     expect(heard("/channel")).toEqual([expect.stringContaining("goes from 7 to 3 servers")]);
     const button = lastButtons(rig)["Extend by 1h"];
-    expect((await say(button, PRESS)).words).toMatch("keeps 7 servers until Mon 2027-01-04 10:00");
+    expect((await say(button, PRESS)).words).toMatch("now lasts until Mon 2027-01-04 10:00");
     expect((await say(button, PRESS)).words).toMatch("out of date");
     await rig.until("09:30");
     expect([rig.ids().slice(0, 7), rig.ids().length]).toEqual([servers, later + 1]);

@@ -103,11 +103,40 @@ test("a 429 is waited out", async () => {
 
 test("a message that is refused for what it holds blocks no other, and its loss is told", async () => {
   const { rig, heard } = await rigWith({ ops: counts("slack") });
-  rig.inbox.fateOf = ({ text }) => ({ status: text.includes("2 to 3") ? 400 : 200 });
-  await scaleTo(rig, 3, 4, 4);
+  const tries = (words) => rig.inbox.sent.filter(({ text }) => text.includes(words)).length;
+  rig.inbox.fateOf = ({ text }) => ({ status: text.includes("2 to 3") || tries("3 to 4") < 3 ? 400 : 200 });
+  await rig.request({ def: "3" });
+  await rig.wait(12 * SECOND);
+  await scaleTo(rig, 4);
+  await rig.wait(5 * MINUTE);
+  expect(tries("2 to 3")).toBe(5);
   expect(heard("/channel")).toEqual([
     expect.stringMatching(/3 to 4 servers\n• 1 earlier notice could not be delivered/),
   ]);
+});
+
+test("a channel that is mended after its notices were given up says so, and is no longer a problem", async () => {
+  const { rig, heard } = await rigWith({ ops: counts("discord") });
+  rig.inbox.fateOf = () => ({ status: 404 });
+  await scaleTo(rig, 3);
+  await rig.wait(DAY + HOUR);
+  rig.inbox.fateOf = () => ({});
+  await rig.wait(6 * MINUTE);
+  expect(heard("/channel")).toEqual([
+    expect.stringMatching(/notices arrive here again.*\n• 1 earlier notice/),
+  ]);
+  expect(rig.inbox.posts[0].headers.get("User-Agent")).toMatch(/^DiscordBot \(/);
+  expect((await rig.http("GET", FLEET)).body.problems).toEqual([]);
+});
+
+test("the other channels hear that a dead one's problem is over when it leaves the file", async () => {
+  const alive = counts("mattermost", { about: "problems" });
+  const { rig, heard } = await rigWith({ dead: counts("slack"), alive });
+  rig.inbox.fateOf = ({ path }) => ({ status: path.includes("slack") ? 404 : 200 });
+  await scaleTo(rig, 3);
+  await rig.apply(web(), { notify: { alive } });
+  await rig.wait(MINUTE);
+  expect(heard("/channel").at(-1)).toMatch("is past this problem: cannot notify dead");
 });
 
 test("a missing or malformed secret is named, and the notices wait for it", async () => {
@@ -142,9 +171,9 @@ test("a dead channel's notices are bounded in number and age, and go with the ch
   expect(rows("outbox")).toHaveLength(HOLDS.noticesPerChannel);
   await rig.apply([], { notify: { ops: { kind: "webhook" } } });
   await rig.wait(DAY);
-  expect([rows("outbox"), JSON.parse(rows("destinations")[0].record).lost]).toEqual([[], 2100]);
+  expect([rows("outbox").length, JSON.parse(rows("destinations")[0].record).lost]).toEqual([1, 2100]);
   await rig.apply([]);
-  expect(rows("destinations")).toEqual([]);
+  expect([rows("outbox"), rows("destinations")]).toEqual([[], []]);
 });
 
 test("a change whose notice cannot be stored is told once storage works again", async () => {

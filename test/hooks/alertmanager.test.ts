@@ -46,6 +46,30 @@ test("late news undoes nothing: a firing after its end, or an end after the next
   expect(await desired()).toBe(8);
 });
 
+test("an alert that fires on after it was resolved by mistake is retried until it is believed", async () => {
+  const { rig, send, resolved, desired } = await alerted();
+  await send(resolved());
+  expect((await send(firing)).status).toBe(503);
+  await rig.wait(5 * MINUTE);
+  expect([(await send(firing)).status, await desired()]).toEqual([200, 8]);
+});
+
+test("the sender hears of a request that overrides its alert, and a channel of an alert that is refused", async () => {
+  const { rig, heard } = await chatRig(web(), { file: { notify: { ops: { kind: "slack" } } } });
+  const send = (query) => rig.http("POST", `${FLEET}/alerts?${query}`, notificationOf(firing));
+  await rig.request({ def: "3" });
+  expect((await send("pool=shop/Web&rule=launch")).body.outcomes.join()).toMatch(
+    "overrides it while it lasts",
+  );
+  for (let tries = 0; tries < 3; tries++) {
+    await send("pool=web&rule=lanch");
+    await rig.wait(5 * MINUTE);
+  }
+  expect(heard("/channel")).toEqual([
+    expect.stringMatching('could not act on alert "QueueIsLong".*did you mean "launch"'),
+  ]);
+});
+
 test.each([
   [undefined, 5 * HOUR],
   ["30m", 30 * MINUTE],
@@ -64,13 +88,15 @@ test("a person's cancel outlasts repeats, a person's request outlasts the alert,
   const { rig, send, say, resolved, desired } = await alerted();
   await send(firing);
   await say("cancel web");
-  await rig.wait(4 * HOUR);
-  await send(firing);
+  for (let repeats = 0; repeats < 3; repeats++) {
+    await rig.wait(4 * HOUR);
+    await send(firing);
+  }
   expect(await desired()).toBe(2);
 
   const again = { startsAt: rig.clock.now() };
   await send(again);
-  await say("extend web 3h");
+  expect((await say("extend web 3h")).words).toMatch("it ends sooner if its alerts do");
   await send(again);
   await rig.wait(7 * HOUR);
   expect(await desired()).toBe(8);
@@ -106,10 +132,12 @@ test("labels choose the pool and the rule within the token's scope, and a bad al
   );
 });
 
-test("a group of 1,000 alerts is one request", async () => {
+test("a group of 1,000 alerts is one request, written once", async () => {
   const { rig, send } = await alerted();
+  const { writes } = rig.host;
   const { status } = await send(
     ...Array.from({ length: 1000 }, (_, index) => ({ ...firing, fingerprint: `f${index}` })),
   );
   expect([status, (await rig.status()).requests.length]).toEqual([200, 1]);
+  expect(rig.host.writes - writes).toBeLessThan(10);
 });

@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/time/units.ts";
 import { chatRig } from "../chat/chat-rig.ts";
 import { CLOUDS, poolOn } from "../support/fleet-files.ts";
@@ -16,7 +16,7 @@ async function withJobs(pools = runners()) {
 
 test("in any order and with any repeats, each job that has not completed counts once", async () => {
   const { job, desired } = await withJobs();
-  const news = fc.tuple(fc.constantFrom("queued", "waiting", "in_progress", "completed"), fc.nat(3));
+  const news = fc.tuple(fc.constantFrom("queued", "in_progress", "completed"), fc.nat(3));
   let first = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(news, { maxLength: 12 }), async (deliveries) => {
@@ -73,6 +73,87 @@ test("while a job runs on a runner that names no server, none goes, and status s
   expect(rig.servers()).toEqual([]);
 });
 
+describe("a server that runs a job stays", () => {
+  /** Two servers, whose jobs 0 and 1 are queued. */
+  async function twoQueued() {
+    const parts = await withJobs();
+    for (const id of [0, 1]) await parts.job("queued", id);
+    await parts.rig.wait(MINUTE);
+    return { ...parts, servers: (await parts.rig.status()).servers };
+  }
+
+  test("when it is in another pool than the one that counted the job", async () => {
+    const { rig, job } = await withJobs([
+      runners(),
+      runners({ hostname: "big", github: { labels: "linux, x64, big" } }),
+    ]);
+    await job("queued", 1, { labels: ["big"] });
+    await rig.wait(MINUTE);
+    const [{ id, name }] = (await rig.status("big")).servers;
+    await job("queued", 2);
+    await job("in_progress", 2, { runner: name });
+    await job("completed", 1, { labels: ["big"] });
+    await rig.wait(MINUTE);
+    expect([rig.ids("big"), rig.ids()]).toEqual([[id], []]);
+  });
+
+  test("when the idle one is protected", async () => {
+    const { rig, job, servers } = await twoQueued();
+    await job("in_progress", 0, { runner: servers[0].name });
+    rig.cloud.protect(servers[1].id);
+    await job("completed", 1);
+    await rig.wait(MINUTE);
+    expect(rig.ids()).toHaveLength(2);
+  });
+
+  test("when it took the job after a delete for it was lost, and no other goes in its place", async () => {
+    const { rig, job, servers } = await twoQueued();
+    await job("in_progress", 0, { runner: servers[0].name });
+    rig.network.fail("remove", { lose: "request" });
+    await job("completed", 1);
+    await rig.wait(500);
+    expect(rig.network.sent("remove")).toMatchObject([{ input: [servers[1].id] }]);
+    await job("in_progress", 2, { runner: servers[1].name });
+    await job("completed", 0);
+    await rig.wait(5 * MINUTE);
+    expect(rig.ids()).toHaveLength(2);
+    await job("completed", 2);
+    await rig.wait(MINUTE);
+    expect(rig.ids()).toEqual([]);
+  });
+
+  test("when a person cancels the jobs' request, until the job is done", async () => {
+    const { rig, job, say, servers, desired } = await twoQueued();
+    await job("in_progress", 0, { runner: servers[0].name });
+    expect((await say("cancel web all")).words).toMatch("up to 1 stay, as they are running jobs");
+    expect((await job("queued", 1)).body.outcomes).toEqual(["job 1: it was cancelled here"]);
+    await rig.wait(HOUR);
+    expect([rig.ids(), await desired()]).toEqual([[servers[0].id], 0]);
+    for (const id of [0, 1]) await job("completed", id);
+    await rig.wait(7 * HOUR);
+    await job("queued", 1);
+    expect([rig.ids(), rig.host.database.prepare("SELECT * FROM requests").all()]).toEqual([[], []]);
+  });
+
+  test("but not above max", async () => {
+    const { rig, job, servers } = await twoQueued();
+    for (const id of [0, 1]) await job("in_progress", id, { runner: servers[id].name });
+    await rig.apply(runners({ max: 1 }));
+    await rig.wait(MINUTE);
+    expect(rig.ids()).toHaveLength(1);
+  });
+});
+
+test("a job that waits for approval counts only once it is queued again", async () => {
+  const { job, desired } = await withJobs();
+  const counts = [];
+  for (const action of ["queued", "waiting", "queued", "waiting"]) {
+    await job(action, 1);
+    counts.push(await desired());
+  }
+  expect(counts).toEqual([1, 0, 1, 1]);
+});
+
 test("a job goes to the pool that has all its labels and the fewest others", async () => {
   const pools = [runners({ hostname: "gpu", github: { labels: "linux, x64, gpu" } }), runners()];
   const { job, desired } = await withJobs(pools);
@@ -111,11 +192,14 @@ test("forged, stale and replayed news changes nothing", async () => {
   expect(await desired()).toBe(0);
 });
 
-test("a ping shows whether the URL names a fleet, and a job that a lock refuses leaves an event", async () => {
+test("a ping shows whether the webhook is set up right, and a job that a lock refuses leaves an event", async () => {
   const { rig, senders, job } = await withJobs(runners({ lock: true }));
-  const ping = async (fleet) =>
-    (await rig.deliver(senders.signedByGitHub("ping", { zen: "" }, fleet))).status;
+  const ping = async (fleet, events = ["workflow_job"]) =>
+    (await rig.deliver(senders.signedByGitHub("ping", { zen: "", hook: { events } }, fleet))).status;
   expect([await ping("shop"), await ping("shpo"), (await job("queued", 1)).status]).toEqual([200, 404, 409]);
+  expect(await ping("shop", ["push"])).toBe(422);
+  await rig.apply(runners({ github: undefined }));
+  expect(await ping("shop")).toBe(422);
   expect(await rig.events("ignored")).toMatchObject([
     { message: "job 1: web takes no requests: lock is set" },
   ]);

@@ -114,7 +114,7 @@ test("reasons tell how the count came about", () => {
       ],
       [
         "default gives 2",
-        "up (Mon-Fri 08:00 to 18:00) waits for approval to make it 6 (proposal p-1s4zrul)",
+        "up (Mon-Fri 08:00 to 18:00) waits for approval to make it 6 (proposal p-11fxcxv)",
       ],
       [
         "left alone: its default is disabled",

@@ -75,9 +75,9 @@ export class Books {
     return all.filter(({ ended, until }) => !ended && now < until).sort((a, b) => a.sequence - b.sequence);
   }
 
-  /** The alerts and jobs that count in a pool. */
+  /** The alerts and jobs that count in a pool, and the running jobs of a cancelled request. */
   triggers(pool, now) {
-    return this.requests(pool, now).flatMap(({ triggers = [] }) =>
+    return [...this.records("requests", pool).values()].flatMap(({ triggers = [] }) =>
       triggers.filter(({ until }) => now < until),
     );
   }

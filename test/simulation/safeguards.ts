@@ -131,22 +131,25 @@ export const SAFEGUARDS = {
   "A chat command is taken only once": [
     command("chat")("store.receipts.timeOf(receipt, now) !== undefined", "false"),
   ],
-  "A job counts once": [command("jobs")("trigger !== known", "true")],
+  "A job counts once": [command("jobs")("key !== trigger.key", "true")],
   "A job that has ended stays so": [command("jobs")("receipts.timeOf(key, now) !== undefined", "false")],
-  "An alert that is resolved stays so": [command("alerts")("alert.startsAt <= (", "false && (")],
+  "An alert that is resolved stays so": [command("alerts")("if (startsAt <= (", "if (false && (")],
   "A server that runs a job stays": [survey("working.has(record.id)", "false")],
+  "A running job outlasts a cancel": [
+    inFile("fleet/triggers")("return pool.requests().flatMap", "return pool.openRequests(now).flatMap"),
+  ],
   "A follow-up has a final word": [
     inFile("fleet/notices/follow-ups")(
       'if (state === "steady")',
       'if (state === "steady") forget(); else if (false)',
     ),
   ],
-  "A notice stays until it is delivered": [courier("if (refused) {", "if (false) {")],
+  "A notice stays until it is delivered": [courier("if (refused) this", "if (false) this")],
   "A problem is told": [inFile("fleet/notices/situations")("own.map((problem)", "[].map((problem)")],
   "A problem is told once": [
-    inFile("fleet/notices/tell")("known === undefined", "over || known === undefined"),
+    inFile("fleet/notices/tell")("!known?.to.includes(name)", "over || !known?.to.includes(name)"),
   ],
-  "A problem's end is told": [inFile("fleet/notices/tell")("!title || key in told", "true")],
+  "A problem's end is told": [inFile("fleet/notices/tell")("!known.over || key in told", "true")],
   "A failed delivery backs off": [courier("return backoff?.until ?? 0", "return 0")],
   "Deliveries time out": [courier("TIMEOUT_MS = 10 * SECOND", "TIMEOUT_MS = 100 * SECOND")],
   "Deliveries keep to their share of connections": [courier("this.inFlight < connections", "true")],

@@ -20,7 +20,7 @@ type ScaleOptions = Waiting & Lasting & { from?: string; reason?: string; idempo
 export async function scale(pool: string, wish: string, options: ScaleOptions): Promise<void> {
   const client = connect();
   const { status, runset } = await findPool(client, pool);
-  const what = /^[a-z][\w.-]*$/i.test(wish) ? { rule: wish } : { def: wish };
+  const what = /^[a-z][\w.-]*( #\d+)?$/i.test(wish) ? { rule: wish } : { def: wish };
   const ask = { ...what, ...endingOf(options), from: options.from, reason: options.reason };
   const answer = await client.request(status, ask, options.idempotencyKey);
   const isBooked = options.from !== undefined && Date.parse(answer.from) > Date.now();

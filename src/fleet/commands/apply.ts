@@ -17,7 +17,6 @@ import { ALL } from "../store/store.ts";
 import type { ApplyAnswer, PoolChange } from "../views.ts";
 import {
   changesOf,
-  chatChangesOf,
   type Dropped,
   dataAtRisk,
   fateOf,
@@ -28,6 +27,7 @@ import {
   summaryOf,
   warningsOf,
 } from "./changes.ts";
+import { contactChangesOf } from "./contacts.ts";
 import { Refusal } from "./refusal.ts";
 
 export interface Terms {
@@ -65,7 +65,7 @@ export async function apply(fleet: FleetState, input: ApplyInput): Promise<Apply
   const changed = read.document !== fleet.current?.revision.document;
   const warnings = [
     ...dataAtRisk(fleet, pools),
-    ...chatChangesOf(fleet, read.fleet),
+    ...contactChangesOf(fleet.current?.config, read.fleet),
     ...warningsOf(fleet, read.fleet, now),
   ];
   if (!dryRun) commit(fleet, read, pools, input, now);
@@ -131,7 +131,7 @@ function commit(
       `revision ${revision.number} of ${next.name} was applied${isSame ? " again" : ""}`,
       ...(rollsBackTo === undefined ? [] : [`it rolls back to revision ${rollsBackTo}`]),
       ...summaryOf(changes),
-      ...chatChangesOf(fleet, next),
+      ...contactChangesOf(fleet.current?.config, next),
       ...newSecretRoutes(fleet, next).map((route) => `it sends ${route}`),
     ];
     fleet.event("applied", message.join("; "), actor);

@@ -9,6 +9,7 @@ import { waitsOf } from "../../policy/meaning.ts";
 import { agreementAt } from "../../policy/start.ts";
 import { listed, plural } from "../../text/words.ts";
 import type { FleetState } from "../fleet.ts";
+import { obstacleTo } from "../notices/channels.ts";
 import { pauseAt } from "../pause.ts";
 import { PoolState } from "../pool.ts";
 import { namesOf } from "../problems.ts";
@@ -150,24 +151,6 @@ export function newSecretRoutes({ current }: FleetState, next: FleetConfig): str
   return [...new Set(routesOf(next))].filter((route) => !known.has(route));
 }
 
-/** Who gains or loses a role in chat, which no pool's change would show. */
-export function chatChangesOf({ current }: FleetState, next: FleetConfig): string[] {
-  const [before = [], after = []] = [current?.config.teams ?? [], next.teams].map((teams) =>
-    teams.flatMap(({ platform, id, users }) =>
-      [...users].map(([user, role]) => `${user} as ${role} in ${platform} ${id}`),
-    ),
-  );
-  const changes = { admits: without(after, before), "no longer admits": without(before, after) };
-  return Object.entries(changes).flatMap(([verb, who]) =>
-    who.length > 0 ? `chat ${verb} ${listed(who)}` : [],
-  );
-}
-
-function without(items: string[], others: string[]): string[] {
-  const excluded = new Set(others);
-  return items.filter((item) => !excluded.has(item));
-}
-
 export function warningsOf({ ports, pools, record }: FleetState, next: FleetConfig, now: number): string[] {
   const warnings = new Set<string>();
   const observing = [...next.pools.values()].filter(({ observeOnly }) => observeOnly).map(({ name }) => name);
@@ -181,8 +164,10 @@ export function warningsOf({ ports, pools, record }: FleetState, next: FleetConf
   };
   for (const platform of platformsOf(next.teams))
     need(PLATFORM_SECRETS[platform], `commands from ${platform} are refused`);
-  for (const channel of next.channels)
-    for (const [secret] of secretsOf(channel)) need(secret, `no notice reaches ${channel.name}`);
+  for (const channel of next.channels) {
+    const obstacle = obstacleTo(channel, ports.secret);
+    if (obstacle) warnings.add(`${obstacle}, so no notice reaches ${channel.name}`);
+  }
   for (const pool of next.pools.values()) {
     if (pool.github) need(PLATFORM_SECRETS.github, "jobs from GitHub are refused");
     for (const secret of pool.provider ? requiredSecrets(pool.provider.config) : [])

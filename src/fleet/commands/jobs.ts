@@ -1,95 +1,150 @@
 import { listed } from "../../text/words.ts";
 import { DAY } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
+import { tellOfIgnored } from "../notices/tell.ts";
 import { followCount } from "../pass/review.ts";
 import type { PoolState } from "../pool.ts";
-import { setTriggers, triggerLimitOf } from "../triggers.ts";
+import type { RequestRecord, Trigger } from "../store/records.ts";
+import { roomForTriggers, serverFinder, setAsideAt, setTriggers, TOO_MANY_TRIGGERS } from "../triggers.ts";
 import type { HookAnswer } from "../views.ts";
 import { Refusal } from "./refusal.ts";
 import { openRequest } from "./requests.ts";
 
+/** `waiting` is for a deployment's approval. GitHub queues such a job before that, and again after. */
+export const JOB_STATES = ["queued", "waiting", "in_progress", "completed"] as const;
+
 /** News of a GitHub Actions job. It can come twice, late, or not at all. */
 export interface Job {
   id: number;
-  state: "queued" | "in_progress" | "completed";
+  state: (typeof JOB_STATES)[number];
   labels: string[];
   runner?: string;
   createdAt?: number;
 }
 
+/** Where a job counts. */
+interface Held {
+  pool: PoolState;
+  request: RequestRecord;
+  trigger: Trigger;
+}
+
 const ACTOR = "github";
 /** GitHub ends every workflow run within this time. Its signature has no time, so older news is a replay. */
 const LONGEST_RUN_MS = 35 * DAY;
+const ONE_MORE = { kind: "delta", amount: 1, text: "+1" } as const;
 
 export function job(fleet: FleetState, news: Job): HookAnswer | Refusal {
   const now = fleet.ports.clock.now();
-  const outcome = fleet.store.transaction(() => take(fleet, news, now));
-  if (!(outcome instanceof Refusal)) return { outcomes: [`job ${news.id}: ${outcome}`] };
-  // GitHub tries only once, and shows a failure to nobody who is not looking.
-  fleet.event("ignored", `job ${news.id}: ${outcome.detail}`, ACTOR);
-  return outcome;
+  return fleet.store.transaction(() => {
+    const outcome = take(fleet, news, now);
+    if (!(outcome instanceof Refusal)) return { outcomes: [`job ${news.id}: ${outcome}`] };
+    fleet.event("ignored", `job ${news.id}: ${outcome.detail}`, ACTOR);
+    tellOfIgnored(fleet, `a GitHub job: ${outcome.detail}`, now);
+    return outcome;
+  });
 }
 
-function take(fleet: FleetState, news: Job, now: number): string | Refusal {
-  const key = `job ${news.id}`;
+/** For the ping that follows a webhook's creation. */
+export function runnerPools(fleet: FleetState, _: object): HookAnswer | Refusal {
+  const outcomes = fleet
+    .poolsNamed()
+    .flatMap(({ name, config: { github } }) =>
+      github ? `${name} takes jobs within ${listed(github.labels)}` : [],
+    );
+  return outcomes.length > 0
+    ? { outcomes }
+    : new Refusal("invalid", `no pool of ${fleet.name} has the key github`);
+}
+
+function take(
+  fleet: FleetState,
+  { id, state, labels, runner, createdAt }: Job,
+  now: number,
+): string | Refusal {
+  const key = `job ${id}`;
   const { receipts } = fleet.store;
-  if (now - (news.createdAt ?? now) > LONGEST_RUN_MS) return "it is older than any workflow run can be";
-  // The file may have changed since the job was queued.
-  const pool = poolHolding(fleet, key, now) ?? poolFor(fleet, news.labels);
-  if (!pool) return `no pool has all of its labels: ${listed(news.labels)}`;
-  const open = pool.openRequests(now).find(({ source }) => source === "github");
-  const known = open?.triggers?.find((trigger) => trigger.key === key);
-  const others = open?.triggers?.filter((trigger) => trigger !== known) ?? [];
-  const hasEnded = !known && receipts.timeOf(key, now) !== undefined;
-  // Also after a cancel, whose receipt lasts only as long as the job would have counted.
-  if (news.state === "completed") receipts.add(key, now, now + LONGEST_RUN_MS);
-  if (hasEnded) return "it has ended already";
-  pool.touch();
+  if (now - (createdAt ?? now) > LONGEST_RUN_MS) return "it is older than any workflow run can be";
+  if (receipts.timeOf(key, now) !== undefined) return "it has ended already";
+  const held = holderOf(fleet, key);
+  // GitHub may give a job to an idle runner of another pool than the one that counted it.
+  const pool = poolRunning(fleet, runner) ?? held?.pool ?? poolFor(fleet, labels);
+  if (!pool) return `no pool has all of its labels: ${listed(labels)}`;
 
-  if (news.state === "completed") {
-    if (!open || !known) return "it held no server";
-    setTriggers(pool, open, others, now);
-    if (others.length === 0) pool.event("cancelled", `request ${open.id} has ended with its last job`, ACTOR);
-    followCount(pool, now);
-    return `it no longer counts in ${pool.name}`;
+  if (state === "completed") {
+    receipts.add(key, now, now + LONGEST_RUN_MS);
+    return held ? release(held, now) : "it held no server";
   }
+  if (state === "waiting") {
+    // Only the first, or a repeat could undo the queueing after the approval.
+    if (receipts.timeOf(`waiting ${key}`, now) !== undefined) return "that is known already";
+    receipts.add(`waiting ${key}`, now, now + LONGEST_RUN_MS);
+    return held && !held.trigger.runner ? release(held, now) : "it held no server";
+  }
+  const isStarting = state === "in_progress" && runner !== undefined;
+  if (held && (held.trigger.runner || !isStarting))
+    return held.request.ended ? "it was cancelled here" : `it counts in ${held.pool.name} already`;
+  if (!isStarting && setAsideAt(fleet, key, now) !== undefined) return "it was cancelled here";
+  if (!held && roomForTriggers(fleet) <= 0) return new Refusal("conflict", TOO_MANY_TRIGGERS);
+  return count(
+    pool,
+    { key, since: now, until: held?.trigger.until ?? now, runner: isStarting ? runner : undefined },
+    held,
+    now,
+  );
+}
 
-  const runner = news.state === "in_progress" ? news.runner : undefined;
-  if (known && (known.runner || !runner)) return `it counts in ${pool.name} already`;
-  const limit = !known && triggerLimitOf(fleet);
-  if (limit) return new Refusal("conflict", limit);
-  const expire = pool.config.github?.expire ?? (known?.until ?? now) - now;
-  const ask = {
-    def: { kind: "delta" as const, amount: 1, text: "+1" },
-    expire,
-    reason: `GitHub job ${news.id}`,
-  };
-  const request = open ?? openRequest(pool, ask, { actor: ACTOR, source: "github" }, now);
+function count(pool: PoolState, trigger: Trigger, held: Held | undefined, now: number): string | Refusal {
+  // The pool may have lost its `github` since the job was queued.
+  const until = Math.max(trigger.until, now + (pool.config.github?.expire ?? 0));
+  const ask = { def: ONE_MORE, expire: until - now, reason: `GitHub ${trigger.key}` };
+  const request =
+    pool.openRequests(now).find(({ source }) => source === "github") ??
+    openRequest(pool, ask, { actor: ACTOR, source: "github" }, now);
   if (request instanceof Refusal) return request;
-  const until = Math.max(now + expire, known?.until ?? 0);
-  setTriggers(pool, request, [...others, { key, since: known?.since ?? now, until, runner }], now);
-  followCount(pool, now);
+  if (held && held.request.id !== request.id) release(held, now);
+  const others = request.triggers?.filter(({ key }) => key !== trigger.key) ?? [];
+  setTriggers(pool, request, [...others, { ...trigger, until }], now);
+  noteChange(pool, now);
   return `it counts in ${pool.name}`;
 }
 
-function poolHolding({ store, pools }: FleetState, key: string, now: number): PoolState | undefined {
-  for (const [name, , { triggers, until }] of store.requests.all())
-    if (now < until && triggers?.some((trigger) => trigger.key === key)) return pools.get(name);
+function release({ pool, request, trigger }: Held, now: number): string {
+  const others = request.triggers?.filter((each) => each !== trigger) ?? [];
+  setTriggers(pool, request, others, now);
+  if (others.length === 0 && !request.ended)
+    pool.event("cancelled", `request ${request.id} has ended with its last job`, ACTOR);
+  noteChange(pool, now);
+  return `it no longer counts in ${pool.name}`;
+}
+
+function noteChange(pool: PoolState, now: number): void {
+  pool.touch();
+  followCount(pool, now);
+}
+
+function holderOf({ store, pools }: FleetState, key: string): Held | undefined {
+  for (const [name, , request] of store.requests.all()) {
+    const trigger = request.triggers?.find((each) => each.key === key);
+    const pool = trigger && pools.get(name);
+    if (pool) return { pool, request, trigger };
+  }
   return undefined;
 }
 
-/** As on GitHub, a runner needs all of a job's labels. Of several pools, the one with the fewest others. */
-function poolFor({ pools }: FleetState, labels: string[]): PoolState | undefined {
-  const wanted = labels.map((label) => label.toLowerCase());
-  const offered = ({ config }: PoolState) => config.github?.labels ?? [];
-  return [...pools.values()]
-    .filter((pool) => wanted.length > 0 && wanted.every((label) => offered(pool).includes(label)))
-    .sort(
-      (a, b) =>
-        Number(!takesRequests(a)) - Number(!takesRequests(b)) || offered(a).length - offered(b).length,
-    )[0];
+function poolRunning(fleet: FleetState, runner: string | undefined): PoolState | undefined {
+  return runner
+    ? fleet.poolsNamed().find((pool) => pool.config.github && serverFinder(pool)(runner))
+    : undefined;
 }
 
-function takesRequests({ config }: PoolState): boolean {
-  return !config.lock && !config.leftAlone;
+/** As on GitHub, a runner needs all of a job's labels. Of several pools, the one with the fewest others. */
+function poolFor(fleet: FleetState, labels: string[]): PoolState | undefined {
+  const wanted = labels.map((label) => label.toLowerCase());
+  const offered = ({ config }: PoolState) => config.github?.labels ?? [];
+  const isClosed = ({ config }: PoolState) => Number(config.lock || config.leftAlone !== undefined);
+  return fleet
+    .poolsNamed()
+    .filter((pool) => wanted.length > 0 && wanted.every((label) => offered(pool).includes(label)))
+    .sort((a, b) => isClosed(a) - isClosed(b) || offered(a).length - offered(b).length)[0];
 }

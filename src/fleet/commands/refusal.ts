@@ -6,7 +6,15 @@ import type { PoolState } from "../pool.ts";
 
 /** Why a command did nothing. */
 export class Refusal {
-  readonly kind: "invalid" | "unknown-token" | "forbidden" | "not-found" | "conflict" | "stale" | "cloud";
+  readonly kind:
+    | "invalid"
+    | "unknown-token"
+    | "forbidden"
+    | "not-found"
+    | "conflict"
+    | "stale"
+    | "cloud"
+    | "early";
   readonly detail: string;
   readonly errors?: Finding[];
 

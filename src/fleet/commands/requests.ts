@@ -12,6 +12,7 @@ import { followCount } from "../pass/review.ts";
 import type { PoolState } from "../pool.ts";
 import { endRequest, putRequest } from "../requests.ts";
 import type { RequestRecord } from "../store/records.ts";
+import { setAside } from "../triggers.ts";
 import type { RequestAnswer } from "../views.ts";
 import { onPool, type PoolInput, Refusal } from "./refusal.ts";
 import { statusOf, viewOfRequest } from "./status.ts";
@@ -61,8 +62,7 @@ export const cancel = onPool(z.unknown(), (pool, _, { id, actor }: OneRequest, n
   const record = findRequest(pool, id, now);
   if (record instanceof Refusal) return record;
   endRequest(pool, record, now);
-  // Or the next news of an alert or a job would undo what a person decided.
-  for (const { key, until } of record.triggers ?? []) pool.fleet.store.receipts.add(key, now, until);
+  for (const trigger of record.triggers ?? []) setAside(pool.fleet, trigger, now);
   pool.event("cancelled", `request ${id} was cancelled`, actor);
   followCount(pool, now);
   return statusOf(pool, now);
@@ -113,9 +113,11 @@ function findRequest(pool: PoolState, id: string, now: number): RequestRecord | 
   );
 }
 
-function answerFor(pool: PoolState, record: RequestRecord, now: number): RequestAnswer {
+export function answerFor(pool: PoolState, record: RequestRecord, now: number): RequestAnswer {
   const effect = effectOf(pool.config, pool.facts(now), record, now);
   if (record.until <= now) effect.notes.push("this request has already ended");
+  if (record.source)
+    effect.notes.push(`it ends sooner if its ${record.source === "github" ? "jobs" : "alerts"} do`);
   if (pool.isObserving()) effect.notes.push("the pool only observes, so no server is created or removed");
   if (pool.pause(now)) effect.notes.push("the pool is paused, so nothing changes until it resumes");
   if (pool.config.deleteLock)

@@ -1,7 +1,10 @@
+import { type Channel, secretsOf } from "../../config/channel.ts";
 import type { FleetConfig } from "../../config/model.ts";
+import { isWebUrl, WEB_URL_FORM } from "../../text/url.ts";
 import { listed } from "../../text/words.ts";
 import type { Backoff } from "../backoff.ts";
 import type { FleetState } from "../fleet.ts";
+import type { Ports } from "../ports.ts";
 import { channelsOf, closeDestination, destinationOf, post, updateDestination } from "./outbox.ts";
 
 const PASSING_STRIKES = 2;
@@ -30,4 +33,13 @@ export function troubleOf(channel: string, backoff: Backoff | undefined): string
 
 export function channelProblems(fleet: FleetState): string[] {
   return channelsOf(fleet).flatMap(({ name }) => troubleOf(name, destinationOf(fleet, name).backoff) ?? []);
+}
+
+/** Why nothing can even be sent. */
+export function obstacleTo(channel: Channel, secret: Ports["secret"]): string | undefined {
+  const names = secretsOf(channel).map(([name]) => name);
+  const missing = names.find((name) => !secret(name));
+  if (missing) return `the controller has no secret ${missing}`;
+  const isMalformed = names.includes(channel.url_secret) && !isWebUrl(secret(channel.url_secret) ?? "");
+  return isMalformed ? `the secret ${channel.url_secret} is not ${WEB_URL_FORM}` : undefined;
 }

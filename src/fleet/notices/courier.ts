@@ -115,7 +115,7 @@ export class Courier {
     const all = [...this.#fleet.store.outbox.in(key)];
     const late = all.filter(([, { until }]) => until <= now).map(([id]) => id);
     if (!to || ("url" in to && late.length === all.length)) closeDestination(this.#fleet, key);
-    else if (late.length > 0) lose(this.#fleet, key, late);
+    else if (late.length > 0) lose(this.#fleet, key, late, now);
     return [...this.#fleet.store.outbox.in(key)].sort(([, a], [, b]) => a.at - b.at || a.tick - b.tick);
   }
 
@@ -142,26 +142,35 @@ export class Courier {
     const now = fleet.ports.clock.now();
     if (!this.#destination(key)) return;
     const { address, backoff: before, lost = 0 } = destinationOf(fleet, key);
-    if (refused) {
-      const backoff = backOff(before && { ...before, until: 0 }, refused, now);
-      const until = Math.max(
-        backoff.until,
-        now + Math.min(refused.retryAfterMs || 0, LONGEST_RETRY_AFTER_MS),
-      );
-      updateDestination(fleet, key, { backoff: { ...backoff, until } });
-      const isPoison = refused.kind === "invalid" && before?.kind === "invalid";
-      if (isPoison && backoff.strikes >= STRIKES_OF_A_MESSAGE) lose(fleet, key, ids);
-      const to = address ? `a reply in ${address.platform}` : key;
-      const message = `a notice to ${to} failed: ${refused.message}`;
-      fleet.ports.log({ level: "warn", kind: "notice", fleet: fleet.name, message });
-    } else {
+    if (refused) this.#recordFailure(key, ids, refused, now);
+    else {
       for (const id of ids) fleet.store.outbox.delete(key, id);
-      updateDestination(fleet, key, { backoff: undefined, lost: lost - lostTold || undefined });
+      updateDestination(fleet, key, {
+        backoff: undefined,
+        rejected: undefined,
+        lost: lost - lostTold || undefined,
+      });
     }
     if (!address) {
       this.#sentAt.set(key, now);
       this.#announce(key, troubleOf(key, before), troubleOf(key, destinationOf(fleet, key).backoff), now);
     } else if (fleet.store.outbox.in(key).size === 0) closeDestination(fleet, key);
+  }
+
+  #recordFailure(key: string, ids: string[], refused: Refused, now: number): void {
+    const fleet = this.#fleet;
+    const [id = ""] = ids;
+    const { address, backoff: before, rejected } = destinationOf(fleet, key);
+    const backoff = backOff(before && { ...before, until: 0 }, refused, now);
+    const until = Math.max(backoff.until, now + Math.min(refused.retryAfterMs || 0, LONGEST_RETRY_AFTER_MS));
+    const times = (rejected?.id === id ? rejected.times : 0) + Number(refused.kind === "invalid");
+    updateDestination(fleet, key, {
+      backoff: { ...backoff, until },
+      rejected: times > 0 ? { id, times } : undefined,
+    });
+    if (times >= STRIKES_OF_A_MESSAGE) lose(fleet, key, ids, now);
+    const message = `a notice to ${address ? `a reply in ${address.platform}` : key} failed: ${refused.message}`;
+    fleet.ports.log({ level: "warn", kind: "notice", fleet: fleet.name, message });
   }
 
   /** The other channels hear of one that is dead. */

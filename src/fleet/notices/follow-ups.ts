@@ -23,7 +23,13 @@ export function follow(pool: PoolState, followUp: FollowUpRecord): boolean {
   const { store } = pool.fleet;
   const isReachable =
     isOpen(followUp, followUp.since + LONGEST_SILENCE_MS) || channelsOn(pool, followUp.platform).length > 0;
-  if (!isReachable || store.followUps.size >= HOLDS.followUps) return false;
+  if (!isReachable) return false;
+  // One word answers all that was asked in one place.
+  for (const [id, { place, platform, booking }] of [...store.followUps.in(pool.name)]) {
+    const isSame = place !== undefined && place === followUp.place && platform === followUp.platform;
+    if (isSame && !booking && !followUp.booking) store.followUps.delete(pool.name, id);
+  }
+  if (store.followUps.size >= HOLDS.followUps) return false;
   store.followUps.put(pool.name, pool.fleet.randomId(10), followUp);
   return true;
 }
@@ -41,10 +47,14 @@ export function followUp({ pool, surveyed, problems, now }: Sight): void {
   const told = new Set<string>();
 
   for (const [id, followed] of waiting) {
-    const { since, booking, isLate, address } = followed;
+    const { since, booking, isLate, address, desired } = followed;
+    const overtaken =
+      desired === surveyed?.target.desired
+        ? []
+        : [`it wanted ${desired} after this command, and that has changed since`];
     const forget = () => fleet.store.followUps.delete(pool.name, id);
     const say = (title: string, lines: string[] = []) => {
-      const notice: Notice = { kind: "follow-up", pool: pool.name, title, lines };
+      const notice: Notice = { kind: "follow-up", pool: pool.name, title, lines: [...overtaken, ...lines] };
       if (isOpen(followed, now)) {
         // A channel's name has no space.
         updateDestination(fleet, `reply ${id}`, { address });

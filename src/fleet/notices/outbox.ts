@@ -23,17 +23,22 @@ export function post(fleet: FleetState, destination: string, notice: Notice, now
   const { outbox } = fleet.store;
   const waiting = outbox.in(destination);
   const [oldest] = waiting.keys();
-  if (oldest && waiting.size >= HOLDS.noticesPerChannel) lose(fleet, destination, [oldest]);
+  if (oldest && waiting.size >= HOLDS.noticesPerChannel) lose(fleet, destination, [oldest], now);
   const until = Math.min(notice.until ?? now + DAY, now + DAY);
   const id = `n-${fleet.timedId(now)}${fleet.randomId(5)}`;
   outbox.put(destination, id, { ...notice, at: now, tick: fleet.tick(), until });
 }
 
 /** Gives up on notices. The next one that arrives says how many were lost. */
-export function lose(fleet: FleetState, destination: string, ids: string[]): void {
-  for (const id of ids) fleet.store.outbox.delete(destination, id);
-  const { lost = 0 } = destinationOf(fleet, destination);
-  updateDestination(fleet, destination, { lost: lost + ids.length });
+export function lose(fleet: FleetState, destination: string, ids: string[], now: number): void {
+  const { outbox } = fleet.store;
+  const { lost = 0, address } = destinationOf(fleet, destination);
+  const counted = ids.filter((id) => (outbox.in(destination).get(id)?.kind ?? "gap") !== "gap");
+  for (const id of ids) outbox.delete(destination, id);
+  updateDestination(fleet, destination, { lost: lost + counted.length });
+  // With nothing left to try, a channel that has been mended would count as dead until the next change.
+  if (!address && outbox.in(destination).size === 0)
+    post(fleet, destination, { kind: "gap", title: `${fleet.name}: notices arrive here again` }, now);
 }
 
 export function destinationOf({ store }: FleetState, key: string): Readonly<DestinationRecord> {

@@ -6,11 +6,11 @@ import { typedForm } from "../../messages/message.ts";
 import { payloadFor, postOf } from "../../messages/payloads.ts";
 import { Fault } from "../../text/fault.ts";
 import { hmacOf } from "../../text/signature.ts";
-import { isWebUrl, WEB_URL_FORM } from "../../text/url.ts";
 import { plural } from "../../text/words.ts";
 import { iso, SECOND } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
 import type { NoticeRecord, ReplyAddress } from "../store/records.ts";
+import { obstacleTo } from "./channels.ts";
 
 export type Waiting = [id: string, notice: Readonly<NoticeRecord>];
 
@@ -37,21 +37,21 @@ export function parcelFor(
     JSON.stringify(payloadFor(platform, messageOf(fleet.name, chosen, lost), { offers, isPrivate }));
 
   async function request(): Promise<Request | Fault> {
-    if ("platform" in to) return postOf(to.url, payloadOn(to.platform, "button", false));
-    const names = secretsOf(to).map(([name]) => name);
-    const missing = names.find((name) => !fleet.ports.secret(name));
-    if (missing) return new Fault(`the controller has no secret ${missing}`);
-    const [secret = "", signingKey = ""] = names.map(fleet.ports.secret);
+    if ("platform" in to) return postOf(to.platform, to.url, payloadOn(to.platform, "button", false));
+    const obstacle = obstacleTo(to, fleet.ports.secret);
+    if (obstacle) return new Fault(obstacle);
+    const [secret = "", signingKey = ""] = secretsOf(to).map(([name]) => fleet.ports.secret(name));
     if (to.kind === "discord" && to.channel) {
       const url = `${to.endpoint ?? DISCORD_API}/channels/${to.channel}/messages`;
-      return postOf(url, payloadOn("discord", formOfOffers(fleet, to)), { Authorization: `Bot ${secret}` });
+      return postOf(to.kind, url, payloadOn("discord", formOfOffers(fleet, to)), {
+        Authorization: `Bot ${secret}`,
+      });
     }
-    if (!isWebUrl(secret)) return new Fault(`the secret ${to.url_secret} is not ${WEB_URL_FORM}`);
-    if (to.kind !== "webhook") return postOf(secret, payloadOn(to.kind, formOfOffers(fleet, to)));
+    if (to.kind !== "webhook") return postOf(to.kind, secret, payloadOn(to.kind, formOfOffers(fleet, to)));
     const body = JSON.stringify({ fleet: fleet.name, lost, notices: chosen.map(viewOf) });
     const timestamp = String(Math.floor(now / SECOND));
     const signature = await hmacOf(signingKey, `${timestamp}.`, new TextEncoder().encode(body));
-    return postOf(secret, body, {
+    return postOf(to.kind, secret, body, {
       "Tidescale-Timestamp": timestamp,
       "Tidescale-Signature": `sha256=${signature}`,
     });

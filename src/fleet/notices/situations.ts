@@ -1,4 +1,5 @@
-// What channels hear of. Each situation is derived from the records, and told once however long it lasts.
+// What channels hear of. Each situation follows from the records, and is told once however long it lasts.
+// Shortfalls and counts need a little memory of their own, and keep it up as they are looked at.
 import type { Topic } from "../../config/channel.ts";
 import { decide } from "../../policy/decision.ts";
 import { type Ending, endingsAt } from "../../policy/endings.ts";
@@ -9,6 +10,7 @@ import { NEVER } from "../../time/units.ts";
 import { stateOf } from "../commands/status.ts";
 import type { PoolState } from "../pool.ts";
 import type { Problem } from "../problems.ts";
+import type { Told } from "../store/records.ts";
 import type { Survey } from "../survey.ts";
 import type { Notice } from "./outbox.ts";
 import { answersTo, extensionOf, fullName, timeIn } from "./wording.ts";
@@ -18,7 +20,11 @@ export interface Situation {
   key: string;
   notice(): Notice;
   /** What to say when it is over, if anything. */
-  over?: string;
+  over?: Told[string]["over"];
+}
+
+export function keyOf(topic: Topic, key: string): string {
+  return `${topic} ${key}`;
 }
 
 /** A pool as its review has found it. */
@@ -41,12 +47,18 @@ export const SITUATIONS: Record<Topic, (sight: Sight) => Situation[]> = {
 };
 
 function proposed({ pool, surveyed }: Sight, { id, standing, desired, until }: Proposal): Situation {
-  const { label, when } = standing.rule;
+  const { label, when, def } = standing.rule;
+  const current = surveyed?.target.desired;
+  // A new default asks for an answer even while something else decides the count.
+  const question =
+    current === desired
+      ? `make ${def.text} the default`
+      : `go from ${current} to ${plural(desired, "server")}`;
   const notice = () => ({
     kind: "proposal",
     subject: id,
     until,
-    title: `${fullName(pool.named)}: go from ${surveyed?.target.desired} to ${plural(desired, "server")}?`,
+    title: `${fullName(pool.named)}: ${question}?`,
     lines: [
       `${label}${when && ` (${when})`} waits for approval (proposal ${id})`,
       ...(until < NEVER ? [`unanswered, it lapses at ${timeIn(pool.config.zone, until)}`] : []),
@@ -58,7 +70,7 @@ function proposed({ pool, surveyed }: Sight, { id, standing, desired, until }: P
 
 function endings({ pool, now }: Sight): Situation[] {
   const { endings: near, nextAt } = endingsAt(pool.config, pool.facts(now), now);
-  pool.hasReached(nextAt, now);
+  pool.reviewAt(nextAt);
   // Jobs end their request themselves, and move its end with each new one.
   const jobs = pool.openRequests(now).find(({ source }) => source === "github");
   return near
@@ -68,13 +80,14 @@ function endings({ pool, now }: Sight): Situation[] {
 
 function warningOf(pool: PoolState, ending: Ending): Notice {
   const { at, kept, desired, of } = ending;
+  const request = "request" in of ? pool.requests().find(({ id }) => id === of.request.id) : undefined;
   const cause =
-    "request" in of
-      ? `request ${of.request.id}${of.request.reason ? ` (${quote(of.request.reason)})` : ""} expires then`
-      : `${of.rule.label} (${of.rule.when || "with no window"}) ends then`;
+    "rule" in of
+      ? `${of.rule.label} (${of.rule.when || "with no window"}) ends then`
+      : `request ${request?.id} by ${request?.actor}${request?.reason ? ` (${quote(request.reason)})` : ""} expires then`;
   return {
     kind: "ending",
-    subject: "request" in of ? of.request.id : undefined,
+    subject: request?.id,
     until: at,
     title: `${fullName(pool.named)} goes from ${kept} to ${plural(desired, "server")} at ${timeIn(pool.config.zone, at)}`,
     lines: [cause],
@@ -87,7 +100,7 @@ function shortfalls({ pool, surveyed, problems, now }: Sight): Situation[] {
   const desired = surveyed?.target.desired ?? 0;
   const ready = pool.ready().length;
   const { short: before, told } = pool.record;
-  const isTold = told?.["shortfalls short"] !== undefined;
+  const isTold = told?.[keyOf("shortfalls", "short")] !== undefined;
   // A pause neither begins a shortfall nor ends one.
   const isShort = ready < desired && (isTold || !pool.isHeld(now));
   const short = before && (isTold || ready < before.desired) ? before : { since: now, desired };
@@ -99,7 +112,13 @@ function shortfalls({ pool, surveyed, problems, now }: Sight): Situation[] {
     title: `${name} is ${desired - ready} short: ${ready} of ${desired} ready after ${formatDuration(now - short.since)}`,
     lines: causesOfDelay(pool, problems),
   });
-  return [{ key: "short", notice, over: `${name} is no longer short of servers` }];
+  return [
+    {
+      key: "short",
+      notice,
+      over: { kind: "shortfall-over", title: `${name} is no longer short of servers` },
+    },
+  ];
 }
 
 export function causesOfDelay(pool: PoolState, problems: Problem[]): string[] {
@@ -116,13 +135,13 @@ export function causesOfDelay(pool: PoolState, problems: Problem[]): string[] {
 
 const LONGEST_REMINDER = 200;
 
-export function troubled(name: string, { code, message }: Pick<Problem, "code" | "message">): Situation {
+export function troubled(name: string, { code, message }: Pick<Problem, "code" | "message">) {
   const reminder = message.length > LONGEST_REMINDER ? `${message.slice(0, LONGEST_REMINDER)}…` : message;
   return {
     key: code,
     notice: () => ({ kind: "problem", subject: code, title: `${name} has a problem: ${message}` }),
-    over: `${name} is past this problem: ${reminder}`,
-  };
+    over: { kind: "problem-over", subject: code, title: `${name} is past this problem: ${reminder}` },
+  } satisfies Situation;
 }
 
 function counts({ pool, surveyed, problems, now }: Sight): Situation[] {

@@ -1,5 +1,7 @@
 import { TOPICS, type Topic } from "../../config/channel.ts";
 import type { FleetConfig } from "../../config/model.ts";
+import { shortDigestOf } from "../../text/digest.ts";
+import { DAY } from "../../time/units.ts";
 import type { FleetState } from "../fleet.ts";
 import type { PoolState } from "../pool.ts";
 import type { Problem } from "../problems.ts";
@@ -7,7 +9,7 @@ import type { Told } from "../store/records.ts";
 import { ALL } from "../store/store.ts";
 import { troubleOf } from "./channels.ts";
 import { channelsFor, channelsOf, destinationOf, post } from "./outbox.ts";
-import { SITUATIONS, type Sight, type Situation, troubled } from "./situations.ts";
+import { keyOf, SITUATIONS, type Sight, type Situation, troubled } from "./situations.ts";
 
 type Situations = (topic: Topic) => Situation[];
 
@@ -16,13 +18,7 @@ export function tellOfPool(sight: Sight): void {
   const { pool, now } = sight;
   const { fleet, name, record } = pool;
   const isWanted = (topic: Topic) => channelsFor(fleet, topic, name).length > 0;
-  const told = tell(
-    fleet,
-    record.told,
-    (topic) => (isWanted(topic) ? SITUATIONS[topic](sight) : []),
-    now,
-    name,
-  );
+  const told = tell(fleet, record.told, (topic) => SITUATIONS[topic](sight), now, name);
   if (told !== record.told) pool.update({ told });
   if (record.short && !isWanted("shortfalls")) pool.update({ short: undefined });
   if (record.settled !== undefined && !isWanted("counts")) pool.update({ settled: undefined });
@@ -30,11 +26,8 @@ export function tellOfPool(sight: Sight): void {
 
 /** The same for the problems of an account. */
 export function tellOfProblems(fleet: FleetState, told: Told | undefined, problems: Problem[], now: number) {
-  const situations: Situations = (topic) =>
-    topic === "problems" && channelsFor(fleet, topic).length > 0
-      ? problems.map((problem) => troubled(fleet.name, problem))
-      : [];
-  return tell(fleet, told, situations, now);
+  const situations = () => problems.map((problem) => troubled(fleet.name, problem));
+  return tell(fleet, told, (topic) => (topic === "problems" ? situations() : []), now);
 }
 
 /** What channels last heard of a pool that is forgotten would otherwise stand for ever. */
@@ -68,34 +61,34 @@ export function tellOfChannel(
   { message, isOver }: { message: string; isOver: boolean },
   now: number,
 ): void {
-  const { notice, over = "" } = troubled(fleet.name, { code: "notify", message });
-  const news = isOver ? { ...notice(), kind: "problem-over", title: over } : notice();
+  const { notice, over } = troubled(fleet.name, { code: "notify", message });
+  const news = isOver ? over : notice();
   for (const { name } of channelsFor(fleet, "problems")) if (name !== channel) post(fleet, name, news, now);
 }
 
-/** Gives what channels have heard of, once they get what this posts. */
-function tell(
-  fleet: FleetState,
-  before: Told | undefined,
-  situations: Situations,
-  now: number,
-  pool?: string,
-) {
+/** A sender may try again every few minutes, and nobody sees what it was answered. Channels hear of it once a day. */
+export function tellOfIgnored(fleet: FleetState, cause: string, now: number): void {
+  const channels = channelsFor(fleet, "problems");
+  const key = `ignored ${shortDigestOf(cause)}`;
+  if (channels.length === 0 || fleet.store.receipts.timeOf(key, now) !== undefined) return;
+  fleet.store.receipts.add(key, now, now + DAY);
+  const notice = { kind: "ignored", title: `${fleet.name} could not act on ${cause}` };
+  for (const { name } of channels) post(fleet, name, notice, now);
+}
+
+/** Gives what channels have heard of, once they get what this posts. One that is new hears of all that lasts. */
+function tell(fleet: FleetState, before: Told = {}, situations: Situations, now: number, pool?: string) {
   const told: Told = {};
   for (const topic of TOPICS) {
-    const channels = channelsFor(fleet, topic, pool);
-    for (const { key, notice, over = "" } of situations(topic)) {
-      const known = before?.[`${topic} ${key}`];
-      told[`${topic} ${key}`] = known ?? over;
-      if (known === undefined) for (const { name } of channels) post(fleet, name, { ...notice(), pool }, now);
+    const to = channelsFor(fleet, topic, pool).map(({ name }) => name);
+    for (const { key, notice, over } of to.length > 0 ? situations(topic) : []) {
+      const known = before[keyOf(topic, key)];
+      told[keyOf(topic, key)] = { to, over: known?.over ?? over };
+      for (const name of to) if (!known?.to.includes(name)) post(fleet, name, { ...notice(), pool }, now);
     }
-    for (const [key, title] of Object.entries(before ?? {})) {
-      if (!title || key in told || !key.startsWith(topic)) continue;
-      const ending =
-        topic === "problems"
-          ? { kind: "problem-over", subject: key.slice(topic.length + 1) }
-          : { kind: "shortfall-over" };
-      for (const { name } of channels) post(fleet, name, { ...ending, pool, title }, now);
+    for (const [key, known] of Object.entries(before)) {
+      if (!known.over || key in told || !key.startsWith(topic)) continue;
+      for (const name of to) if (known.to.includes(name)) post(fleet, name, { ...known.over, pool }, now);
     }
   }
   return Object.keys(told).length > 0 ? told : undefined;

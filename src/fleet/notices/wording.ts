@@ -35,11 +35,16 @@ export function answersTo(named: Named, id: string): Offer[] {
   return [offerOf("Approve", "approve", named, id), offerOf("Reject", "reject", named, id)];
 }
 
-export function extensionOf(named: Named, { id, at, of, kept }: Ending): Offer {
+export function extensionOf(named: Named, { id, at, of }: Ending): Offer {
   const length = formatDuration(EXTENSION_MS);
   const cli =
     "request" in of
       ? `extend ${fullName(named)} ${of.request.id} ${length}`
-      : `scale ${fullName(named)} ${kept} --from ${iso(at)} --for ${length}`;
+      : `scale ${fullName(named)} ${wishOf(of.ask)} --from ${iso(at)} --for ${length}`;
   return { ...offerOf(`Extend by ${length}`, "extend", named, id), cli };
+}
+
+function wishOf(ask: { rule: string } | { def: string }): string {
+  if ("def" in ask) return ask.def;
+  return ask.rule.includes("#") ? `'${ask.rule}'` : ask.rule;
 }

@@ -64,7 +64,7 @@ export interface RequestRecord extends Request {
   /** Orders requests made in the same millisecond. */
   sequence: number;
   actor: string;
-  /** Set once it is cancelled or has expired. It is then kept only to answer a repeat of its key. */
+  /** Set once it is cancelled or has expired. It is then kept only for a repeat of its key, or for its running jobs. */
   ended?: true;
   idempotency?: { key: string; body: string };
   /** Set where a webhook made it. It ends with the last of its triggers. */
@@ -143,8 +143,8 @@ export interface AccountRecord {
   told?: Told;
 }
 
-/** What channels have heard of and that still lasts, by key, each with what to say at its end. */
-export type Told = Record<string, string>;
+/** What still lasts of what channels have heard of, by key. */
+export type Told = Record<string, { to: string[]; over?: Pick<NoticeRecord, "kind" | "subject" | "title"> }>;
 
 /** Where a platform takes later answers to one command. The URL is a credential, so no export or log has it. */
 export interface ReplyAddress {
@@ -157,7 +157,11 @@ export interface ReplyAddress {
 export interface FollowUpRecord {
   platform: Platform;
   address?: ReplyAddress;
+  /** The id of the channel that they asked in. */
+  place?: string;
   since: number;
+  /** The count that they were told to expect. */
+  desired: number | null;
   /** The request, where it was booked ahead. */
   booking?: string;
   /** They have heard why it is taking long. */
@@ -182,6 +186,8 @@ export interface DestinationRecord {
   backoff?: Backoff;
   /** Notices that it never got, and has not been told of. */
   lost?: number;
+  /** How often it has refused the message that starts with this notice, for what that holds. */
+  rejected?: { id: string; times: number };
 }
 
 export interface LookupRecord extends Partial<Resolved> {

@@ -10,13 +10,12 @@ const WORD_OF_DELAY = /has not reached its count/;
 export function followUps(referee) {
   const { books, rig } = referee;
   const promised = new Set();
+  /** A later command from the same channel takes over the follow-up, and its answer can be lost. */
+  let isChatting = false;
 
   const hasHeard = ({ url }, word) =>
     rig.inbox.posts.some(({ path, body }) => INBOX + path === url && word.test(wordsOf(body)));
-  const isStored = ({ url, pool }) =>
-    [...books.records("follow_ups", pool).values(), ...books.records("destinations").values()].some(
-      ({ address }) => address?.url === url,
-    );
+  const isIn = (records, { url }) => [...records.values()].some(({ address }) => address?.url === url);
 
   function isExcused({ pool, booking, closesAt }, now) {
     const isCalledOff = booking && books.requests(pool, now).every(({ id }) => id !== booking);
@@ -24,6 +23,9 @@ export function followUps(referee) {
   }
 
   return {
+    ask({ kind }) {
+      isChatting ||= kind === "chat";
+    },
     command({ kind, words, deeds, asker, replyUrl }) {
       // An export has no reply address.
       if (kind === "import") promised.clear();
@@ -34,11 +36,14 @@ export function followUps(referee) {
     },
     step() {
       for (const promise of promised) {
-        if (isStored(promise)) continue;
+        if (isIn(books.records("follow_ups", promise.pool), promise)) continue;
+        const isTakenOver = isChatting && !promise.booking;
+        if (!isTakenOver && isIn(books.records("destinations"), promise)) continue;
         promised.delete(promise);
-        if (!hasHeard(promise, FINAL_WORD) && !isExcused(promise, referee.now()))
+        if (!isTakenOver && !hasHeard(promise, FINAL_WORD) && !isExcused(promise, referee.now()))
           referee.breach(6, "final word", `a follow-up on ${promise.pool} was forgotten untold`);
       }
+      isChatting = false;
     },
     rest() {
       const now = referee.now();

@@ -16,8 +16,7 @@ export function runners(referee) {
       for (const id of kind === "remove" ? input : []) {
         const { pool } = lives.get(id) ?? {};
         const server = books.server(pool, id);
-        // An earlier delete may have worked, so the job cannot be saved.
-        if (!server || server.removal?.attempts > 1 || !runsJob(books, pool, server, at)) continue;
+        if (!server || !runsJob(books, pool, server, at)) continue;
         const present = [...books.records("servers", pool).values()].filter(
           ({ state }) => state !== "removing" && state !== "gone",
         );

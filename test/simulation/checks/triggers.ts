@@ -1,3 +1,5 @@
+import { keyOfAlert } from "../../../src/fleet/commands/alerts.ts";
+
 /** A job or an alert counts from when it is accepted, counts once, and never again after its end was accepted. */
 export function triggers(referee) {
   const { books } = referee;
@@ -34,9 +36,9 @@ export function triggers(referee) {
   }
 
   function onAlert({ pool, fingerprint, endsAt }, outcome) {
-    const key = `alert ${fingerprint} ${pool} launch`;
+    const key = keyOfAlert(fingerprint, pool, "launch");
     if (endsAt) ended.set(key, Math.max(endsAt, ended.get(key) ?? 0));
-    else if (outcome.includes(" holds ")) requireStored(pool, key);
+    else if (outcome.includes(" in force")) requireStored(pool, key);
   }
 
   return {

@@ -31,8 +31,9 @@ export class Jobs {
   #send(job, stage) {
     const { random, people, inject } = this.#cast;
     const { id, pool } = job;
-    const state = STATES[stage];
-    if (stage > 0) job.runner ??= this.#runnerIn(pool);
+    const state = stage === 0 && random.chance(0.1) ? "waiting" : STATES[stage];
+    // Labels overlap, so a runner of another pool can take it.
+    if (stage > 0) job.runner ??= this.#runnerIn(random.chance(0.2) ? people.pickPool(random) : pool);
     const runner = stage > 0 ? job.runner : null;
     const isForged = random.chance(0.04);
     if (isForged) inject("forged request");

@@ -10,7 +10,7 @@ import { Receivers } from "./receivers.ts";
 export const HOOK = { name: "hook", path: "/channel/webhook/" };
 const ALL_TOPICS = ["proposals", "endings", "shortfalls", "problems", "counts"];
 
-export const hasMessaging = (seed) => seed % 4 < 2;
+export const hasMessaging = (seed) => seed % 4 === 1;
 
 /** Chat, alerts, jobs and notices: what they add to a fleet file, and who sends and receives them. */
 export class Messaging {

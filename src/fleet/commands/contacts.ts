@@ -1,0 +1,30 @@
+import type { FleetConfig } from "../../config/model.ts";
+import { listed } from "../../text/words.ts";
+
+/** Who gains or loses a role in chat, and which channels come and go. No pool's change would show these. */
+export function contactChangesOf(current: FleetConfig | undefined, next: FleetConfig): string[] {
+  const changes = {
+    "chat admits": without(rolesIn(next), rolesIn(current)),
+    "chat no longer admits": without(rolesIn(current), rolesIn(next)),
+    "notices go to": without(channelsIn(next), channelsIn(current)),
+    "notices no longer go to": without(channelsIn(current), channelsIn(next)),
+  };
+  return Object.entries(changes).flatMap(([words, items]) =>
+    items.length > 0 ? `${words} ${listed(items)}` : [],
+  );
+}
+
+function rolesIn(config?: FleetConfig): string[] {
+  return (config?.teams ?? []).flatMap(({ platform, id, users }) =>
+    [...users].map(([user, role]) => `${user} as ${role} in ${platform} ${id}`),
+  );
+}
+
+function channelsIn(config?: FleetConfig): string[] {
+  return (config?.channels ?? []).map(({ name, kind }) => `${name} (${kind})`);
+}
+
+function without(items: string[], others: string[]): string[] {
+  const excluded = new Set(others);
+  return items.filter((item) => !excluded.has(item));
+}
