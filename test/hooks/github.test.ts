@@ -179,6 +179,15 @@ test("a job whose end is never heard of stops counting, six hours after it was q
   expect(rig.servers()).toEqual([]);
 });
 
+test("news of a job that has lapsed counts anew, also before a pass has noticed", async () => {
+  const { rig, job, desired } = await withJobs(runners({ github: { labels: "linux", expire: "1m" } }));
+  await job("queued", 1);
+  rig.host.loseAlarm();
+  await rig.wait(2 * MINUTE);
+  await job("queued", 1);
+  expect(await desired()).toBe(1);
+});
+
 test("forged, stale and replayed news changes nothing", async () => {
   const { rig, senders, job, desired } = await withJobs();
   const queued = senders.job("queued", 1);

@@ -66,7 +66,7 @@ function take(
   const { receipts } = fleet.store;
   if (now - (createdAt ?? now) > LONGEST_RUN_MS) return "it is older than any workflow run can be";
   if (receipts.timeOf(key, now) !== undefined) return "it has ended already";
-  const held = holderOf(fleet, key);
+  const held = holderOf(fleet, key, now);
   // GitHub may give a job to an idle runner of another pool than the one that counted it.
   const pool = poolRunning(fleet, runner) ?? held?.pool ?? poolFor(fleet, labels);
   if (!pool) return `no pool has all of its labels: ${listed(labels)}`;
@@ -123,9 +123,9 @@ function noteChange(pool: PoolState, now: number): void {
   followCount(pool, now);
 }
 
-function holderOf({ store, pools }: FleetState, key: string): Held | undefined {
+function holderOf({ store, pools }: FleetState, key: string, now: number): Held | undefined {
   for (const [name, , request] of store.requests.all()) {
-    const trigger = request.triggers?.find((each) => each.key === key);
+    const trigger = request.triggers?.find((each) => each.key === key && now < each.until);
     const pool = trigger && pools.get(name);
     if (pool) return { pool, request, trigger };
   }
