@@ -24,22 +24,24 @@ export function clausesOf(text: string, allowed: Clause[], zone: Zone, now: numb
   const [whole, , quoted, unquoted] = REASON.exec(text) ?? [];
   const clauses = split(whole ? text.replace(whole, "") : text).map((part) => clauseOf(part, allowed));
   if (whole) clauses.push(["because", quoted ?? unquoted ?? ""]);
-  const swallowed = split(unquoted ?? "")
-    .slice(1)
-    .find((part) => isTiming(part, zone, now));
+  const swallowed = timingIn(unquoted ?? "", zone, now);
   if (swallowed)
     return new Fault(
       `${quote(swallowed)} may or may not be part of the reason; put it before "because", or the reason in quotes`,
     );
 
   const body: Record<string, string> = {};
-  const isBooking = clauses.some((entry) => !(entry instanceof Fault) && entry[0] === "from");
+  const start = clauses.flatMap((entry) =>
+    entry instanceof Fault || entry[0] !== "from" ? [] : entry[1],
+  )[0];
   for (const entry of clauses) {
     if (entry instanceof Fault) return entry;
     const [clause, written] = entry;
     if (!allowed.includes(clause)) return new Fault(`this command takes no "${clause}"`);
     if (!written) return new Fault(`something is missing after "${clause}"`);
-    const doubt = (clause === "from" || (clause === "until" && !isBooking)) && doubtAbout(written, zone, now);
+    const doubt =
+      (clause === "from" || clause === "until") &&
+      doubtAbout(written, clause === "until" ? start : undefined, zone, now);
     const value = doubt || fieldOf(clause, written, zone, now);
     if (value instanceof Fault) return value;
     if (FIELDS[clause] in body) return new Fault(`"${clause}" is given twice`);
@@ -67,9 +69,21 @@ function clauseOf(text: string, allowed: Clause[]): [Clause, string] | Fault {
   return new Fault(`${quote(word)} is not understood here${suggest(word, allowed)}`);
 }
 
-function isTiming(text: string, zone: Zone, now: number): boolean {
-  const entry = clauseOf(text, []);
-  return !(entry instanceof Fault || fieldOf(...entry, zone, now) instanceof Fault);
+/** The first few words of a reason that would also do as a clause. */
+function timingIn(reason: string, zone: Zone, now: number): string | undefined {
+  const words = reason.split(/[,;]? /);
+  const phrases = words.flatMap((_, start) =>
+    [4, 3, 2].map((length) =>
+      words
+        .slice(start, start + length)
+        .join(" ")
+        .replace(/[.!?]+$/, ""),
+    ),
+  );
+  return phrases.find((phrase) => {
+    const entry = /^[a-z]+ /i.test(phrase) && !/^(an?|one|half) /i.test(phrase) && clauseOf(phrase, []);
+    return entry && !(entry instanceof Fault || fieldOf(...entry, zone, now) instanceof Fault);
+  });
 }
 
 function fieldOf(clause: Clause, written: string, zone: Zone, now: number): string | Fault {

@@ -27,7 +27,7 @@ export interface Sentence {
   /** The name of a pool or a fleet, or an id. */
   name?: string;
   rest: string;
-  /** It ends in a question mark that is no part of a reason. */
+  /** It has a question mark that is no part of a reason. */
   isAsked: boolean;
 }
 
@@ -54,7 +54,7 @@ export function sentenceOf(typed: string): Sentence | Fault {
   const [target, ...others] = verb ? words.slice(1) : words;
   const [, fleet, name] = /^(?:([^/]+)\/)?(.*)$/.exec(bare(target ?? "")) ?? [];
   const rest = others.join(" ");
-  const isAsked = text.endsWith("?") && !/\bbecause\b/i.test(text);
+  const isAsked = text.replace(/\bbecause\b.*|"[^"]*"/gi, "").includes("?");
   return { verb: verb ?? (rest ? "request" : "why"), fleet, name: name || undefined, rest, isAsked };
 }
 
@@ -66,7 +66,7 @@ function bare(word: string): string {
 const WISH =
   /^(?:to )?([+-]? ?\d+(?:\.\d+)? ?%?|["'`]?[a-z][\w.-]*["'`]?(?: #\d+)?)(?: servers?)?(?:,? please)?(?:[,.]? (.*)|[.!]?)$/i;
 /** Each could mean a count or a difference, and the wrong guess removes servers. */
-const UNCLEAR_COUNT = /^(?:- |to [+-] ?|(?:up|down) (?:to |by )?)(\d+)(?: |$)/i;
+const UNCLEAR_COUNT = /^(?:- |to [+-] ?|(?:up|down) (?:to |by )?)(\d+)(?![\w:]| (?:sec|min|h|day|week))/i;
 const ID = /^["'`]?([rpe]-[a-z\d]+|all)["'`.]?(?: (.*))?$/i;
 
 const CLAUSES: Record<Deed["verb"], Clause[]> = {

@@ -11,6 +11,7 @@ export const mattermost: Edge = {
 
   flawOf(secret) {
     const tokens = tokensIn(secret);
+    if (tokens.some(({ token }) => !token)) return "names a team without its token";
     const isAmbiguous = tokens.length > 1 && tokens.some(({ team }) => !team);
     return isAmbiguous ? "has several tokens, so each must be written as TEAM_ID:TOKEN" : undefined;
   },
@@ -53,5 +54,8 @@ export const mattermost: Edge = {
 
 /** Each team's command has a token of its own, which must not speak for another team. */
 function tokensIn(secret: string): { team?: string; token: string }[] {
-  return [...secret.matchAll(/(?:(\w+):)?([^\s,:]+)/g)].map(([, team, token = ""]) => ({ team, token }));
+  return (secret.match(/[^\s,]+/g) ?? []).map((entry) => {
+    const [token = "", team] = entry.split(":").reverse();
+    return { team, token };
+  });
 }

@@ -35,14 +35,28 @@ export function timeOf(written: string, zone: Zone, now: number): string | Fault
   return new Fault(`${cause} (times here are in ${zone.name})`);
 }
 
-/** A time of day means its next match, which is not what someone meant who is a little late, or left out the pm. */
-export function doubtAbout(written: string, zone: Zone, now: number): Fault | undefined {
-  const edge = /^\d/.test(written) ? parseEdge(written) : undefined;
-  if (!edge || edge instanceof Fault || edge.kind !== "weekly" || edge.timeMs === undefined) return undefined;
-  const agoMs = (zone.toWall(now) % DAY) - edge.timeMs;
-  if (agoMs >= 0 && /^[1-9]:\d\d$/.test(written) && agoMs < 12 * HOUR)
-    return new Fault(`${quote(written)} is ambiguous; write ${written}pm, or tomorrow ${written}`);
-  if (agoMs >= 0 && agoMs < JUST_PASSED_MS)
+/**
+ * A time of day means its next match after `start` or now. That is not what someone meant who is a little late, or
+ * who left out the pm.
+ */
+export function doubtAbout(
+  written: string,
+  start: string | undefined,
+  zone: Zone,
+  now: number,
+): Fault | undefined {
+  const timeOfDay = (text = "") => {
+    const time = timeOf(text, zone, now);
+    const edge = time instanceof Fault ? time : parseEdge(time);
+    return "timeMs" in edge ? edge.timeMs : undefined;
+  };
+  const startMs = timeOfDay(start);
+  const isTimeAlone = /^(noon|\d\d?(:\d\d)? ?([ap]\.?m\.?)?)$/i.test(written);
+  const agoMs = (startMs ?? zone.toWall(now) % DAY) - (timeOfDay(written) ?? DAY);
+  if (!isTimeAlone || agoMs < 0) return undefined;
+  if (/^([1-9]|1[01]):\d\d$/.test(written) && agoMs < 12 * HOUR)
+    return new Fault(`${quote(written)} is ambiguous; write ${written}pm, or the day with it`);
+  if (startMs === undefined && agoMs < JUST_PASSED_MS)
     return new Fault(
       `${written} has just passed in ${zone.name}; write tomorrow ${written} if you mean that`,
     );

@@ -23,8 +23,9 @@ export interface Proposal {
 export function proposalsAt(pool: Pool, facts: Facts, at: number, count: Count): Proposal[] {
   if (count.desired === null) return [];
   const open = facts.verdicts.filter(({ until }) => at < until);
-  // A yes to 4 servers must not hold for the 20 that the same rule gives after a change to default or max.
-  const reachOf = ({ rule }: Standing) => Math.min(count.max, countOf(rule.def, count.start?.count ?? 0));
+  // A yes to 4 servers must not hold for the 20 that the same rule gives after a change to default or a limit.
+  const reachOf = ({ rule }: Standing) =>
+    Math.min(count.max, Math.max(count.min, countOf(rule.def, count.start?.count ?? 0)));
   const propose = (standing: Standing, subject: string, until: number, answer: Proposal["answer"]) => ({
     id: `p-${shortDigestOf(`${pool.name} ${subject} ${until} ${reachOf(standing)}`)}`,
     standing,

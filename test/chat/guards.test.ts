@@ -145,8 +145,10 @@ test("Mattermost may have a token for each team, and its follow-ups go only to t
   const statusWith = async (secret) =>
     (await rig.deliver(senders.say("mattermost", "status", { secret }))).status;
   expect([await statusWith(""), await statusWith("first")]).toEqual([401, 401]);
-  rig.secrets.MATTERMOST_TOKEN = "first, second";
-  expect(await statusWith("second")).toBe(503);
+  for (const flawed of ["first, second", "second:"]) {
+    rig.secrets.MATTERMOST_TOKEN = flawed;
+    expect(await statusWith("second")).toBe(503);
+  }
 });
 
 test("a fleet's admin can give roles, but not send a secret to a new channel", async () => {

@@ -58,6 +58,15 @@ describe("a proposal", () => {
     expect(heard("/channel").at(-1)).toMatch("go from 5 to 10 servers?");
   });
 
+  test("has a button that does not go below the min that it showed", async () => {
+    const shrinking = (def) =>
+      poolOn("hetzner", 8, { scale: { min: { def }, down: { def: 1, from: "08:05", to: "09:00" } } });
+    const { rig, say } = await rigWith(shrinking(6));
+    await rig.until("08:06");
+    await rig.apply(shrinking(0), { notify, chat: CHAT });
+    expect((await say(lastButtons(rig).Approve, PRESS)).words).toMatch("out of date");
+  });
+
   test.each(["mattermost", "discord"])(
     "comes through a %s webhook with a command that works",
     async (platform) => {

@@ -55,14 +55,17 @@ test("an alert that fires on after it was resolved by mistake is retried until i
 });
 
 test("the sender hears of a request that overrides its alert, and a channel of an alert that is refused", async () => {
-  const { rig, heard } = await chatRig(web(), { file: { notify: { ops: { kind: "slack" } } } });
-  const send = (query) => rig.http("POST", `${FLEET}/alerts?${query}`, notificationOf(firing));
+  const { rig, heard } = await chatRig([web(), web({ hostname: "db" })], {
+    file: { notify: { ops: { kind: "slack" }, db: { kind: "discord", pools: "db" } } },
+  });
+  const send = (query, alertname = "QueueIsLong") =>
+    rig.http("POST", `${FLEET}/alerts?${query}`, notificationOf({ ...firing, labels: { alertname } }));
   await rig.request({ def: "3" });
   expect((await send("pool=shop/Web&rule=launch")).body.outcomes.join()).toMatch(
     "overrides it while it lasts",
   );
-  for (let tries = 0; tries < 3; tries++) {
-    await send("pool=web&rule=lanch");
+  for (const name of ["QueueIsLong", "QueueIsLong", "Another"]) {
+    await send("pool=web&rule=lanch", name);
     await rig.wait(5 * MINUTE);
   }
   expect(heard("/channel")).toEqual([

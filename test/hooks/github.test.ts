@@ -135,6 +135,32 @@ describe("a server that runs a job stays", () => {
     expect([rig.ids(), rig.host.database.prepare("SELECT * FROM requests").all()]).toEqual([[], []]);
   });
 
+  test("when it took the job under a lock", async () => {
+    const { rig, job } = await withJobs();
+    await rig.request({ def: "1", expire: "10m" });
+    await rig.wait(MINUTE);
+    await rig.apply(runners({ lock: true }));
+    await job("in_progress", 1, { runner: (await rig.status()).servers[0].name });
+    await rig.apply(runners());
+    await rig.wait(HOUR);
+    expect(rig.ids()).toHaveLength(1);
+    await job("completed", 1);
+    await rig.wait(MINUTE);
+    expect(rig.ids()).toEqual([]);
+  });
+
+  test("when it takes a job that was cancelled, and a later job gets a server of its own", async () => {
+    const { rig, job, say, servers, desired } = await twoQueued();
+    await say("pause web for 1m");
+    await say("cancel web");
+    await job("in_progress", 0, { runner: servers[0].name });
+    await rig.wait(5 * MINUTE);
+    expect([rig.ids(), await desired()]).toEqual([[servers[0].id], 0]);
+    await job("queued", 2);
+    await rig.wait(MINUTE);
+    expect([rig.ids().length, (await rig.status()).requests]).toMatchObject([2, [{ def: "+2" }]]);
+  });
+
   test("but not above max", async () => {
     const { rig, job, servers } = await twoQueued();
     for (const id of [0, 1]) await job("in_progress", id, { runner: servers[id].name });

@@ -131,7 +131,7 @@ export const SAFEGUARDS = {
   "A chat command is taken only once": [
     command("chat")("store.receipts.timeOf(receipt, now) !== undefined", "false"),
   ],
-  "A job counts once": [command("jobs")("key !== trigger.key", "true")],
+  "A job counts once": [command("jobs")("each.key !== key", "true")],
   "A job that has ended stays so": [command("jobs")("receipts.timeOf(key, now) !== undefined", "false")],
   "An alert that is resolved stays so": [command("alerts")("if (startsAt <= (", "if (false && (")],
   "A server that runs a job stays": [survey("working.has(record.id)", "false")],

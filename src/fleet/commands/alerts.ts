@@ -53,31 +53,32 @@ export function alerts(
     for (const group of Map.groupBy(input.alerts, ({ pool, rule }) =>
       JSON.stringify([pool, rule]),
     ).values()) {
-      const hold = holdFor(fleet, group[0] ?? {}, input, now);
+      const [named = {}] = group;
+      const hold = holdFor(fleet, named, input, now);
+      const ignored = new Map<string, string>();
       for (const alert of group) {
         const outcome = hold instanceof Refusal ? hold : hold.take(alert);
-        const said = `alert ${quote(alert.name)}: ${outcome instanceof Refusal ? outcome.detail : outcome}`;
-        (outcome instanceof Refusal ? refusals : outcomes).add(said);
+        const what = `alert ${quote(alert.name)}`;
+        if (outcome instanceof Refusal) {
+          refusals.add(`${what}: ${outcome.detail}`);
+          ignored.set(outcome.detail, what);
+        } else outcomes.add(`${what}: ${outcome}`);
         isInDoubt ||= outcome === STRAGGLER;
       }
+      for (const [cause, what] of ignored)
+        tellOfIgnored(fleet, { what, cause, pool: poolOf(fleet, named, input)?.name }, now);
       if (hold instanceof Hold) for (const note of hold.store()) outcomes.add(note);
     }
     if (refusals.size > 0) {
       const causes = listed([...refusals]);
       fleet.event("ignored", causes, input.actor);
-      tellOfIgnored(fleet, causes, now);
       if (outcomes.size === 0) return new Refusal("invalid", causes);
     }
     return { outcomes: [...outcomes, ...refusals], isInDoubt };
   });
 }
 
-function holdFor(
-  fleet: FleetState,
-  named: Pick<Alert, "pool" | "rule">,
-  { actor, visible }: AlertsInput,
-  now: number,
-) {
+function holdFor(fleet: FleetState, named: Pick<Alert, "pool" | "rule">, input: AlertsInput, now: number) {
   if (!named.pool || !named.rule) {
     const key = named.pool ? "rule" : "pool";
     return new Refusal(
@@ -85,12 +86,19 @@ function holdFor(
       `it names no ${key}; add ?${key}= to the URL, or the label tidescale_${key}`,
     );
   }
-  const pools = fleet.poolsNamed(visible);
-  const word = named.pool.replace(`${fleet.name}/`, "").toLowerCase();
-  const pool = pools.find(({ name }) => name.toLowerCase() === word);
-  if (!pool) return noSuchPool(fleet.name, named.pool, pools);
+  const pool = poolOf(fleet, named, input);
+  if (!pool) return noSuchPool(fleet.name, named.pool, fleet.poolsNamed(input.visible));
   const rule = findRule(pool.config, named.rule);
-  return rule instanceof Fault ? new Refusal("invalid", rule.cause) : new Hold(pool, rule, actor, now);
+  return rule instanceof Fault ? new Refusal("invalid", rule.cause) : new Hold(pool, rule, input.actor, now);
+}
+
+function poolOf(
+  fleet: FleetState,
+  { pool = "" }: Pick<Alert, "pool">,
+  { visible }: AlertsInput,
+): PoolState | undefined {
+  const word = pool.replace(`${fleet.name}/`, "").toLowerCase();
+  return fleet.poolsNamed(visible).find(({ name }) => name.toLowerCase() === word);
 }
 
 /** The alerts that hold one rule in force. A notification can have thousands, so its request is written once. */

@@ -32,6 +32,7 @@ interface Held {
 const ACTOR = "github";
 /** GitHub ends every workflow run within this time. Its signature has no time, so older news is a replay. */
 const LONGEST_RUN_MS = 35 * DAY;
+const KEPT = "it asks for no server, and the one that runs it stays";
 const ONE_MORE = { kind: "delta", amount: 1, text: "+1" } as const;
 
 export function job(fleet: FleetState, news: Job): HookAnswer | Refusal {
@@ -40,7 +41,11 @@ export function job(fleet: FleetState, news: Job): HookAnswer | Refusal {
     const outcome = take(fleet, news, now);
     if (!(outcome instanceof Refusal)) return { outcomes: [`job ${news.id}: ${outcome}`] };
     fleet.event("ignored", `job ${news.id}: ${outcome.detail}`, ACTOR);
-    tellOfIgnored(fleet, `a GitHub job: ${outcome.detail}`, now);
+    tellOfIgnored(
+      fleet,
+      { what: "a GitHub job", cause: outcome.detail, pool: poolFor(fleet, news.labels)?.name },
+      now,
+    );
     return outcome;
   });
 }
@@ -68,7 +73,8 @@ function take(
   if (receipts.timeOf(key, now) !== undefined) return "it has ended already";
   const held = holderOf(fleet, key, now);
   // GitHub may give a job to an idle runner of another pool than the one that counted it.
-  const pool = poolRunning(fleet, runner) ?? held?.pool ?? poolFor(fleet, labels);
+  const running = poolRunning(fleet, runner);
+  const pool = running ?? held?.pool ?? poolFor(fleet, labels);
   if (!pool) return `no pool has all of its labels: ${listed(labels)}`;
 
   if (state === "completed") {
@@ -81,32 +87,52 @@ function take(
     receipts.add(`waiting ${key}`, now, now + LONGEST_RUN_MS);
     return held && !held.trigger.runner ? release(held, now) : "it held no server";
   }
-  const isStarting = state === "in_progress" && runner !== undefined;
-  if (held && (held.trigger.runner || !isStarting))
-    return held.request.ended ? "it was cancelled here" : `it counts in ${held.pool.name} already`;
-  if (!isStarting && setAsideAt(fleet, key, now) !== undefined) return "it was cancelled here";
-  if (!held && roomForTriggers(fleet) <= 0) return new Refusal("conflict", TOO_MANY_TRIGGERS);
-  return count(
-    pool,
-    { key, since: now, until: held?.trigger.until ?? now, runner: isStarting ? runner : undefined },
-    held,
-    now,
-  );
-}
+  const takenBy = state === "in_progress" ? runner : undefined;
+  const isSetAside = setAsideAt(fleet, key, now) !== undefined;
+  if (held && (held.trigger.runner || !takenBy))
+    return held.request.ended ? KEPT : `it counts in ${held.pool.name} already`;
+  if (isSetAside && !takenBy) return "it was cancelled here";
+  if (!held && !running && roomForTriggers(fleet) <= 0) return new Refusal("conflict", TOO_MANY_TRIGGERS);
 
-function count(pool: PoolState, trigger: Trigger, held: Held | undefined, now: number): string | Refusal {
   // The pool may have lost its `github` since the job was queued.
-  const until = Math.max(trigger.until, now + (pool.config.github?.expire ?? 0));
-  const ask = { def: ONE_MORE, expire: until - now, reason: `GitHub ${trigger.key}` };
-  const request =
-    pool.openRequests(now).find(({ source }) => source === "github") ??
-    openRequest(pool, ask, { actor: ACTOR, source: "github" }, now);
+  const until = Math.max(held?.trigger.until ?? now, now + (pool.config.github?.expire ?? 0));
+  const trigger = { key, since: now, until, runner: takenBy };
+  const request = requestFor(pool, trigger, isSetAside, now);
   if (request instanceof Refusal) return request;
   if (held && held.request.id !== request.id) release(held, now);
-  const others = request.triggers?.filter(({ key }) => key !== trigger.key) ?? [];
-  setTriggers(pool, request, [...others, { ...trigger, until }], now);
+  setTriggers(pool, request, [...(request.triggers ?? []).filter((each) => each.key !== key), trigger], now);
   noteChange(pool, now);
-  return `it counts in ${pool.name}`;
+  return request.ended ? KEPT : `it counts in ${pool.name}`;
+}
+
+/** Where a running job may open no request, an ended one holds it, so that its server stays all the same. */
+function requestFor(
+  pool: PoolState,
+  { key, until, runner }: Trigger,
+  isSetAside: boolean,
+  now: number,
+): RequestRecord | Refusal {
+  const origin = { actor: ACTOR, source: "github" } as const;
+  const open = pool.openRequests(now).find(({ source }) => source === "github");
+  if (open) return open;
+  const ended = pool.requests().find((request) => request.source === "github" && request.ended);
+  const ask = { def: ONE_MORE, expire: until - now, reason: `GitHub ${key}` };
+  const opened = isSetAside ? undefined : openRequest(pool, ask, origin, now);
+  if (opened instanceof Refusal && !runner) return opened;
+  if (!opened || opened instanceof Refusal)
+    return (
+      ended ?? {
+        id: `r-${pool.fleet.randomId(8)}`,
+        ...origin,
+        from: now,
+        until: now,
+        sequence: 0,
+        ended: true,
+      }
+    );
+  // Jobs that still run count again, or their servers would pass for the one that this job needs.
+  if (ended) setTriggers(pool, ended, [], now);
+  return { ...opened, triggers: ended?.triggers };
 }
 
 function release({ pool, request, trigger }: Held, now: number): string {

@@ -67,12 +67,16 @@ export function tellOfChannel(
 }
 
 /** A sender may try again every few minutes, and nobody sees what it was answered. Channels hear of it once a day. */
-export function tellOfIgnored(fleet: FleetState, cause: string, now: number): void {
-  const channels = channelsFor(fleet, "problems");
+export function tellOfIgnored(
+  fleet: FleetState,
+  { what, cause, pool }: { what: string; cause: string; pool?: string },
+  now: number,
+): void {
+  const channels = channelsFor(fleet, "problems", pool);
   const key = `ignored ${shortDigestOf(cause)}`;
   if (channels.length === 0 || fleet.store.receipts.timeOf(key, now) !== undefined) return;
   fleet.store.receipts.add(key, now, now + DAY);
-  const notice = { kind: "ignored", title: `${fleet.name} could not act on ${cause}` };
+  const notice = { kind: "ignored", pool, title: `${fleet.name} could not act on ${what}: ${cause}` };
   for (const { name } of channels) post(fleet, name, notice, now);
 }
 
