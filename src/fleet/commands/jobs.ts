@@ -4,8 +4,16 @@ import type { FleetState } from "../fleet.ts";
 import { tellOfIgnored } from "../notices/tell.ts";
 import { followCount } from "../pass/review.ts";
 import type { PoolState } from "../pool.ts";
+import { expireRequests } from "../requests.ts";
 import type { RequestRecord, Trigger } from "../store/records.ts";
-import { roomForTriggers, serverFinder, setAsideAt, setTriggers, TOO_MANY_TRIGGERS } from "../triggers.ts";
+import {
+  expireTriggers,
+  roomForTriggers,
+  serverFinder,
+  setAsideAt,
+  setTriggers,
+  TOO_MANY_TRIGGERS,
+} from "../triggers.ts";
 import type { HookAnswer } from "../views.ts";
 import { Refusal } from "./refusal.ts";
 import { openRequest } from "./requests.ts";
@@ -149,11 +157,17 @@ function noteChange(pool: PoolState, now: number): void {
   followCount(pool, now);
 }
 
+/** A job that has lapsed before a pass has seen to it is let go here. */
 function holderOf({ store, pools }: FleetState, key: string, now: number): Held | undefined {
   for (const [name, , request] of store.requests.all()) {
-    const trigger = request.triggers?.find((each) => each.key === key && now < each.until);
+    const trigger = request.triggers?.find((each) => each.key === key);
     const pool = trigger && pools.get(name);
-    if (pool) return { pool, request, trigger };
+    if (!pool) continue;
+    if (now < trigger.until) return { pool, request, trigger };
+    expireRequests(pool, now);
+    expireTriggers(pool, now);
+    noteChange(pool, now);
+    break;
   }
   return undefined;
 }
