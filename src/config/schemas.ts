@@ -4,6 +4,7 @@ import { tidy } from "../text/words.ts";
 import { parseDayRange } from "../time/calendar.ts";
 import { parseDuration } from "../time/duration.ts";
 import { type DatedEdge, parseDate, parseEdge } from "../time/edge.ts";
+import { MINUTE } from "../time/units.ts";
 import { parseZone } from "../time/zone.ts";
 import { ChannelConfig } from "./channel.ts";
 import { Chat } from "./chat.ts";
@@ -109,7 +110,7 @@ export const ServerDefaults = section({
   replace_unhealthy: flag.default(false),
   running_timeout: wholeNumber(1, 86_400).default(200),
   running_wait: wholeNumber(1, 3_600).default(10),
-  warn_before: parsedBy(parseLength).prefault("10m"),
+  warn_before: parsedBy(parseLength).default(10 * MINUTE),
   scale: ScaleResource.optional(),
   storages: unsupported("host set-up"),
   taskservs: unsupported("host set-up"),

@@ -34,7 +34,7 @@ export const cases = {
       scene.sending(scene.senders.job(index % 2 ? "completed" : "queued", Math.floor(index / 2))),
   },
   alert: {
-    expected: /request r-/,
+    expected: /in force|no longer counts/,
     prepare(scene, index) {
       const fingerprint = `alert-${Math.floor(index / 2)}`;
       const body = notificationOf({
