@@ -30,6 +30,8 @@ export default defineConfig({
           include: ["test/**/*.test.ts"],
           exclude: ["test/e2e/**", "test/conformance/**"],
           env: offline,
+          // Loading the product anew for each file would take a fifth of the run.
+          isolate: false,
           testTimeout: 120_000,
         },
       },

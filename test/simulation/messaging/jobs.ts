@@ -1,4 +1,5 @@
 import { SECOND } from "../../../src/time/units.ts";
+import { FLEET } from "../../support/rig.ts";
 
 const STATES = ["queued", "in_progress", "completed"];
 /** The start of a runner's name that gives no server away. */
@@ -20,12 +21,27 @@ export class Jobs {
     const { between, chance } = random;
     const job = { id: ++this.#lastId, pool: people.pickPool(random), furthest: -1, sent: new Set() };
     const times = [0, between(0, 30 * SECOND), between(30 * SECOND, 150 * SECOND)];
+    // Aimed at the time when the job starts.
+    if (chance(0.35))
+      rig.clock.after(
+        times[1] + between(-3 * SECOND, 10 * SECOND),
+        () => isStormy() && this.#cancel(job.pool),
+      );
     for (const [stage, afterMs] of times.entries()) {
       for (let copies = random.pick([0, 1, 1, 1, 1, 2]); copies > 0; copies--) {
         const lagMs = chance(0.25) ? between(0, 90 * SECOND) : 0;
         rig.clock.after(afterMs + lagMs, () => isStormy() && this.#send(job, stage));
       }
     }
+  }
+
+  /** A person cancels the request that the pool's jobs hold. */
+  async #cancel(pool) {
+    const { people } = this.#cast;
+    const path = `${FLEET}/pools/${pool}`;
+    const { body } = await people.send({ kind: "status", pool }, "GET", path);
+    const { id } = body.requests?.find(({ actor }) => actor === "github") ?? {};
+    if (id) await people.send({ kind: "cancel", pool, id }, "DELETE", `${path}/requests/${id}`);
   }
 
   #send(job, stage) {
