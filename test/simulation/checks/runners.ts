@@ -2,9 +2,12 @@ import { NAMELESS_RUNNER } from "../messaging/jobs.ts";
 
 /** Whether a stored job runs on this server, or may do so. */
 export function runsJob(books, pool, server, now) {
+  // A runner can start before the controller has seen its server finish booting.
   const isOn = ({ runner }) =>
-    runner === server.id || runner === server.name || runner?.startsWith(NAMELESS_RUNNER);
-  return server.state === "ready" && books.triggers(pool, now).some(isOn);
+    runner === server.id || runner === server.name
+      ? server.state === "ready" || server.state === "booting"
+      : server.state === "ready" && runner?.startsWith(NAMELESS_RUNNER);
+  return books.triggers(pool, now).some(isOn);
 }
 
 /** A server that runs a job is deleted only to get under max. */
