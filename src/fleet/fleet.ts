@@ -33,6 +33,8 @@ export class FleetState {
   constructor(ports: Ports) {
     this.ports = ports;
     this.store = new Store(ports.sql);
+    // Notices go out in the order of their ticks, also across a restart.
+    for (const [, , { tick }] of this.store.outbox.all()) this.#ticks = Math.max(this.#ticks, tick);
     const revision = this.store.history.revision();
     if (!revision) return;
     const stored = readRevision(revision);

@@ -5,6 +5,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "../../src/time/units.ts";
 import { chatRig, web } from "../chat/chat-rig.ts";
 import { poolOn } from "../support/fleet-files.ts";
 import { FLEET } from "../support/rig.ts";
+import { notificationOf } from "../support/senders.ts";
 
 const counts = (kind, keys = {}) => ({ kind, about: ["counts", "problems"], ...keys });
 const rigWith = (notify, options = {}) => chatRig(web(), { ...options, file: { notify } });
@@ -89,6 +90,23 @@ test("webhooks that hang leave every cloud call at its time", async () => {
     return rig.network.changes().map(({ kind, at }) => [kind, at]);
   }
   expect(await timesOfCalls({ ms: Infinity })).toEqual(await timesOfCalls({}));
+});
+
+test("notices keep their order across a restart in the same millisecond", async () => {
+  const { rig, heard } = await rigWith({ ops: counts("slack") });
+  for (const rule of ["first", "second"]) {
+    await rig.http(
+      "POST",
+      `${FLEET}/alerts?pool=web&rule=${rule}`,
+      notificationOf({ startsAt: rig.clock.now() }),
+    );
+    rig.host.crash();
+  }
+  await rig.wait(2 * MINUTE);
+  expect(heard("/channel")).toEqual([
+    expect.stringContaining('"first"'),
+    expect.stringContaining('"second"'),
+  ]);
 });
 
 test("a 429 is waited out", async () => {

@@ -116,7 +116,7 @@ export class Courier {
     const late = all.filter(([, { until }]) => until <= now).map(([id]) => id);
     if (!to || ("url" in to && late.length === all.length)) closeDestination(this.#fleet, key);
     else if (late.length > 0) lose(this.#fleet, key, late, now);
-    return [...this.#fleet.store.outbox.in(key)].sort(([, a], [, b]) => a.at - b.at || a.tick - b.tick);
+    return [...this.#fleet.store.outbox.in(key)].sort(([, a], [, b]) => a.tick - b.tick);
   }
 
   /** Neither an error nor an answer's body is quoted, as they may repeat the URL, which is a secret. */

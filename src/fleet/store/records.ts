@@ -174,7 +174,7 @@ export interface NoticeRecord extends Message {
   /** The id of the proposal or request, or the code of the problem. */
   subject?: string;
   at: number;
-  /** Orders those of one millisecond. */
+  /** Orders them, as a clock can stand still or step back. */
   tick: number;
   /** When it is no longer worth sending. */
   until: number;

@@ -37,10 +37,10 @@ export function followUps(referee) {
     step() {
       for (const promise of promised) {
         if (isIn(books.records("follow_ups", promise.pool), promise)) continue;
-        const isTakenOver = isChatting && !promise.booking;
-        if (!isTakenOver && isIn(books.records("destinations"), promise)) continue;
+        const isVoid = (isChatting && !promise.booking) || isExcused(promise, referee.now());
+        if (!isVoid && isIn(books.records("destinations"), promise)) continue;
         promised.delete(promise);
-        if (!isTakenOver && !hasHeard(promise, FINAL_WORD) && !isExcused(promise, referee.now()))
+        if (!isVoid && !hasHeard(promise, FINAL_WORD))
           referee.breach(6, "final word", `a follow-up on ${promise.pool} was forgotten untold`);
       }
       isChatting = false;
