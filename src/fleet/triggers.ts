@@ -67,7 +67,8 @@ export function workingServers(pool: PoolState, now: number): { ids: Set<string>
   if (runners.length === 0) return { ids: new Set(), isSure: true };
   const ids = runners.map(serverFinder(pool));
   const isSure = !ids.includes(undefined);
-  return { ids: new Set(isSure ? (ids as string[]) : pool.ready().map(({ id }) => id)), isSure };
+  const suspects = isSure ? [] : pool.ready().map(({ id }) => id);
+  return { ids: new Set([...ids.filter((id) => id !== undefined), ...suspects]), isSure };
 }
 
 /** Finds a server's id by the name of its runner, which is the host's name unless someone has chosen another. */

@@ -161,6 +161,19 @@ describe("a server that runs a job stays", () => {
     expect([rig.ids().length, (await rig.status()).requests]).toMatchObject([2, [{ def: "+2" }]]);
   });
 
+  test("while it still counts as booting, also beside a runner that names no server", async () => {
+    const { rig, job, say } = await withJobs();
+    rig.cloud.conditions.bootMs = MINUTE;
+    await job("queued", 1);
+    await rig.wait(1000);
+    const [{ id, name }] = (await rig.status()).servers;
+    await job("in_progress", 1, { runner: name });
+    await job("in_progress", 2, { runner: "builder" });
+    await say("cancel web");
+    await rig.wait(20_000);
+    expect(rig.ids()).toContain(id);
+  });
+
   test("but not above max", async () => {
     const { rig, job, servers } = await twoQueued();
     for (const id of [0, 1]) await job("in_progress", id, { runner: servers[id].name });
