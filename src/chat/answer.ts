@@ -6,7 +6,7 @@ import { payloadFor, postOf } from "../messages/payloads.ts";
 import { digestOf } from "../text/digest.ts";
 import { messageOf } from "../text/words.ts";
 import { SECOND } from "../time/units.ts";
-import { converse, type Reply } from "./conversation.ts";
+import { converse, privately, type Reply } from "./conversation.ts";
 import { discord } from "./discord.ts";
 import type { Edge, Said } from "./edge.ts";
 import { mattermost } from "./mattermost.ts";
@@ -24,13 +24,12 @@ export interface ChatHost extends Pick<Watch, "fleets" | "fetch" | "log"> {
 const PATIENCE_MS = 2.2 * SECOND;
 const POST_TIMEOUT_MS = 10 * SECOND;
 
-const privately = (title: string): Reply => ({ message: { title }, isPrivate: true });
-const SLOW = privately(
-  "This is taking long, and may yet take effect. Check /scale status before you repeat it",
-);
-const FAILED = privately(
-  "The controller failed, and its log has the cause. Check /scale status before you repeat this",
-);
+const SLOW = privately({
+  title: "This is taking long, and may yet take effect. Check /scale status before you repeat it",
+});
+const FAILED = privately({
+  title: "The controller failed, and its log has the cause. Check /scale status before you repeat this",
+});
 
 /** The body of the HTTP answer to a verified delivery, if it is to have one. */
 export async function answer(
@@ -61,7 +60,9 @@ async function replyTo(
 ): Promise<Reply> {
   const { team, user, place, text, isButton, replies } = said;
   if (!team)
-    return privately("Roles belong to a server or a workspace, so use /scale in one of its channels");
+    return privately({
+      title: "Roles belong to a server or a workspace, so use /scale in one of its channels",
+    });
   // People can change their names, so the id goes with it.
   const name = said.name?.replace(/[^\p{L}\p{N}._-]/gu, "").slice(0, 40);
   const actor = `${platform}:${user}${name ? ` (${name})` : ""}`;

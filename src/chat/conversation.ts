@@ -1,7 +1,7 @@
 // From a verified command to its reply. Nothing here waits for a cloud.
 import { askEach } from "../fleet/ask-each.ts";
 import type { Act } from "../fleet/commands/chat.ts";
-import { Refusal, type Result } from "../fleet/commands/refusal.ts";
+import { Refusal } from "../fleet/commands/refusal.ts";
 import type { Fleets } from "../fleet/engine.ts";
 import type { Message } from "../messages/message.ts";
 import { Fault } from "../text/fault.ts";
@@ -64,9 +64,8 @@ async function replyTo(fleets: Fleets, command: Command, now: number): Promise<R
       fleets: reach.fleets.filter((each) => each.fleet === target.fleet),
       silent: 0,
     });
-  return andThen(await fleets.get(target.fleet).run("poolStatus", target.pool), (status) =>
-    privately(detailOf(status)),
-  );
+  const status = await fleets.get(target.fleet).run("poolStatus", target.pool);
+  return status.ok ? privately(detailOf(status.answer)) : status;
 }
 
 async function overview(fleets: Fleets, reach: Reach): Promise<Reply> {
@@ -105,10 +104,6 @@ function withWordOrder(cause: string, verb: string, rest: string, pool = ""): st
   return meant ? `the command comes first; did you mean ${quote([meant, pool, ...words].join(" "))}?` : cause;
 }
 
-function privately(message: Message): Reply {
+export function privately(message: Message): Reply {
   return { message, isPrivate: true };
-}
-
-function andThen<Answer>(result: Result<Answer>, use: (answer: Answer) => Reply): Reply | Refusal {
-  return result.ok ? use(result.answer) : result;
 }
